@@ -1,0 +1,17 @@
+/* From the text of one statement to its syntax tree. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/diag.h"
+
+struct gvds_syntax;
+
+/*
+ * The tree lives in `arena` and borrows `text`. Binding never changes it, so it can be bound again.
+ * An error gives the line and column, and the word that was found there.
+ */
+const struct gvds_syntax *gvds_parse(const char *text, size_t size, struct gvds_arena *arena,
+                                     struct gvds_diag *diag);
+size_t gvds_syntax_param_count(const struct gvds_syntax *syntax);
+/* As gvds_statement_split. */
+size_t gvds_sql_split(const char *text, size_t size, bool *is_complete);
