@@ -10,4 +10,5 @@ enum {
     GVDS_MAX_LIST = 1000000, /* values after IN, or rows after VALUES */
     GVDS_MAX_PARAMS = 32767, /* ODBC counts them in 16 bits */
     GVDS_MAX_NAME_BYTES = 1024,
+    GVDS_MAX_JSON_NESTING = 1000, /* in a value that a function takes apart */
 };

@@ -36,3 +36,5 @@ size_t gvds_value_text(const struct gvds_value *value, char scratch[GVDS_SHORT_T
 
 bool gvds_utf8_is_valid(const char *bytes, size_t size);
 size_t gvds_utf8_count(const char *bytes, size_t size);
+/* The size in bytes of the first `characters` characters, or of all if there are fewer. */
+size_t gvds_utf8_prefix(const char *bytes, size_t size, size_t characters);
