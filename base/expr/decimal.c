@@ -328,3 +328,10 @@ struct gvds_value gvds_decimal_trim(const struct gvds_value *value)
     }
     return from_canonical(value->bytes, end);
 }
+
+double gvds_decimal_stand_in(const struct gvds_value *value)
+{
+    if (gvds_decimal_is_finite(value))
+        return gvds_decimal_sign(value);
+    return gvds_decimal_is_nan(value) ? NAN : gvds_decimal_sign(value) * (double)INFINITY;
+}

@@ -51,3 +51,5 @@ int gvds_decimal_compare(const struct gvds_value *a, const struct gvds_value *b)
 struct gvds_value gvds_decimal_trim(const struct gvds_value *value);
 /* NaN or an infinity. */
 struct gvds_value gvds_decimal_nonfinite(double real);
+/* A float that behaves as the decimal does beside NaN or an infinity: itself, or its sign. */
+double gvds_decimal_stand_in(const struct gvds_value *value);
