@@ -28,6 +28,19 @@ int gvds_weekday(int64_t days)
     return (int)gvds_floor_modulo(days + 4, 7);
 }
 
+int gvds_day_of_year(int64_t days)
+{
+    struct gvds_civil first = {.year = gvds_civil_from_date(days).year, .month = 1, .day = 1};
+    return (int)(days - gvds_civil_to_date(&first)) + 1;
+}
+
+int gvds_iso_week(int64_t days, int *year)
+{
+    int64_t thursday = days - gvds_weekday(days - 1) + 3;
+    *year = gvds_civil_from_date(thursday).year;
+    return (gvds_day_of_year(thursday) + 6) / 7;
+}
+
 bool gvds_date_in_range(int64_t days)
 {
     return days >= FIRST_DAY && days <= LAST_DAY;

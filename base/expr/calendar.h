@@ -28,6 +28,10 @@ struct gvds_civil gvds_civil_from_timestamp(int64_t microseconds);
 int gvds_days_in_month(int year, int month);
 /* 0 for Sunday to 6 for Saturday. */
 int gvds_weekday(int64_t days);
+/* From 1. */
+int gvds_day_of_year(int64_t days);
+/* The ISO 8601 week, and the year that it belongs to. */
+int gvds_iso_week(int64_t days, int *year);
 /* Whether a finite value is in PostgreSQL's range for its kind. */
 bool gvds_date_in_range(int64_t days);
 bool gvds_timestamp_in_range(int64_t microseconds);

@@ -195,8 +195,8 @@ static bool invoke(struct gvds_eval *eval, const struct gvds_expr *expr, struct 
         return true;
     if (is_like)
         return gvds_like(eval, args, expr->op == GVDS_OP_ILIKE, out);
-    struct gvds_invocation call = {eval, args, count, expr->function->variant,
-                                   .kind = expr->type.kind};
+    struct gvds_invocation call = {
+        eval, args, count, expr->function->variant, expr->type.kind, .function = expr->function};
     if (!expr->function->run(&call))
         return false;
     *out = call.result;

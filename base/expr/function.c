@@ -2,8 +2,10 @@
 #include "base/expr/functions/library.h"
 
 static const struct gvds_function *const tables[] = {
-    gvds_conditional_functions,
-    gvds_string_functions,
+    gvds_conditional_functions,     gvds_string_functions,   gvds_encoding_functions,
+    gvds_pattern_functions,         gvds_number_functions,   gvds_decimal_math_functions,
+    gvds_number_format_functions,   gvds_datetime_functions, gvds_extract_functions,
+    gvds_datetime_format_functions, gvds_json_functions,
 };
 
 const char *gvds_function_name(const struct gvds_function *function)

@@ -61,11 +61,6 @@ static bool add_exact(struct gvds_eval *eval, void *state, const struct gvds_val
            gvds_fail_range(eval->diag, GVDS_DECIMAL);
 }
 
-static bool give_big(struct gvds_invocation *call, struct gvds_big big)
-{
-    return gvds_big_to_value(big, &call->result, call->eval->arena, call->eval->diag);
-}
-
 static bool finish_exact(struct gvds_invocation *call, const void *state)
 {
     const struct exact_sum *sum = state;
@@ -79,7 +74,7 @@ static bool finish_exact(struct gvds_invocation *call, const void *state)
     if (call->kind == GVDS_INT64)
         return gvds_fail_range(call->eval->diag, call->kind);
     struct gvds_big total = gvds_big_of(sum->unscaled, sum->scale);
-    return give_big(
+    return gvds_give_big(
         call, call->variant == MEAN ? gvds_big_quotient(total, gvds_big_of(sum->count, 0)) : total);
 }
 
@@ -244,7 +239,7 @@ static bool finish_exact_spread(struct gvds_invocation *call, const void *state)
         gvds_big_quotient(excess, gvds_big_of((__int128)spread->count * freedom, 0));
     if (call->variant & ROOT)
         result = gvds_big_fit(gvds_big_sqrt(result, result.scale + 1), result.scale);
-    return give_big(call, result);
+    return gvds_give_big(call, result);
 }
 
 static const struct gvds_accumulator exact_spread = {sizeof(struct exact_spread), add_exact_spread,

@@ -1,6 +1,7 @@
 /* How functions and aggregates are declared, and what their implementations share. */
 #pragma once
 
+#include "base/expr/big.h"
 #include "base/expr/cast.h"
 #include "base/expr/forms.h"
 #include "base/expr/function.h"
@@ -44,8 +45,9 @@ struct gvds_invocation {
     struct gvds_eval *eval;
     const struct gvds_value *args;
     size_t count;
-    int variant;              /* from the table */
-    enum gvds_kind kind;      /* of the result */
+    int variant;         /* from the table */
+    enum gvds_kind kind; /* of the result */
+    const struct gvds_function *function;
     struct gvds_value result; /* starts as NULL */
 };
 
@@ -55,6 +57,7 @@ struct gvds_function {
     int variant;     /* tells apart the entries that share `run` */
     bool takes_null; /* or else a NULL argument gives NULL without a call */
     enum gvds_volatility volatility;
+    double (*of_real)(double); /* for the entries that wrap the C library */
 };
 
 struct gvds_aggregate {
@@ -66,6 +69,15 @@ struct gvds_aggregate {
 /* Each table ends with an entry that has no name. */
 extern const struct gvds_function gvds_conditional_functions[];
 extern const struct gvds_function gvds_string_functions[];
+extern const struct gvds_function gvds_encoding_functions[];
+extern const struct gvds_function gvds_pattern_functions[];
+extern const struct gvds_function gvds_number_functions[];
+extern const struct gvds_function gvds_decimal_math_functions[];
+extern const struct gvds_function gvds_number_format_functions[];
+extern const struct gvds_function gvds_datetime_functions[];
+extern const struct gvds_function gvds_extract_functions[];
+extern const struct gvds_function gvds_datetime_format_functions[];
+extern const struct gvds_function gvds_json_functions[];
 extern const struct gvds_aggregate gvds_aggregates[];
 
 /*
@@ -138,3 +150,13 @@ static inline bool gvds_fail_argument(struct gvds_invocation *call, const char *
 {
     return gvds_fail(call->eval->diag, GVDS_STATE_BAD_ARGUMENT, "%s", message);
 }
+
+bool gvds_give_big(struct gvds_invocation *call, struct gvds_big big);
+/* These fail outside the domain of the function. */
+bool gvds_check_root(struct gvds_invocation *call, double number);
+bool gvds_check_logarithm(struct gvds_invocation *call, double number);
+bool gvds_check_power(struct gvds_invocation *call, double base, double exponent);
+/* For a unit, given as the first argument, that is unknown or that `kind` lacks. */
+bool gvds_fail_unit(struct gvds_invocation *call, bool is_known, enum gvds_kind kind);
+/* Takes one character, or a quoted run, from a format of to_char. */
+struct gvds_scanner gvds_template_literal(struct gvds_scanner *format);

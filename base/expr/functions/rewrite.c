@@ -146,6 +146,11 @@ static struct gvds_expr *on_float(const struct site *site)
 }
 
 static const struct gvds_rewrite rewrites[] = {
+    {"@", synonym, "abs", 1, 1},
+    {"^", synonym, "power", 2, 2},
+    {"^@", synonym, "starts_with", 2, 2},
+    {"|/", synonym, "sqrt", 1, 1},
+    {"||/", synonym, "cbrt", 1, 1},
     {"ceiling", synonym, "ceil", 1, 1},
     {"char", synonym, "chr", 1, 1},
     {"char_length", synonym, "length", 1, 1},
@@ -171,7 +176,6 @@ static const struct gvds_rewrite rewrites[] = {
     {"monthname", date_name, "FMMonth", 1, 1},
     {"position", synonym, "strpos", 2, 2},
     {"pow", synonym, "power", 2, 2},
-    {"^", synonym, "power", 2, 2},
     {"quarter", date_field, "quarter", 1, 1},
     {"rand", without_arguments, "random", 0, 1},
     {"second", time_field, "second", 1, 1},
