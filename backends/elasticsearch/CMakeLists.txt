@@ -1,0 +1,2 @@
+pkg_check_modules(ELASTICSEARCH REQUIRED IMPORTED_TARGET libcurl>=7.87 libcrypto yajl)
+gvds_backend(elasticsearch gvds_document PkgConfig::ELASTICSEARCH)
