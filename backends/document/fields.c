@@ -128,7 +128,8 @@ bool gvds_misfits_recall(struct gvds_misfits *misfits, const char *table,
     const struct gvds_fields *known = find_table(misfits, table);
     if (known)
         GVDS_EACH(field, known->list)
-            ok = ok && gvds_fields_note(fields, field->name, field->size, field->seen, arena);
+            ok = ok && (!field->seen ||
+                        gvds_fields_note(fields, field->name, field->size, field->seen, arena));
     gvds_mutex_unlock(&misfits->mutex);
     return ok;
 }
@@ -137,10 +138,9 @@ void gvds_misfits_forget(struct gvds_misfits *misfits, const char *table)
 {
     gvds_mutex_lock(&misfits->mutex);
     struct gvds_fields *fields = find_table(misfits, table);
-    if (fields && fields->list.count) {
-        fields->list.count = 0;
-        memset(fields->slots, 0, fields->slot_count * sizeof *fields->slots);
-    }
+    if (fields) /* the names stay, so that noting them again takes no more memory */
+        GVDS_EACH(field, fields->list)
+            field->seen = 0;
     gvds_mutex_unlock(&misfits->mutex);
 }
 

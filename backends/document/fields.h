@@ -58,7 +58,7 @@ struct gvds_misfits {
 
 void gvds_misfits_init(struct gvds_misfits *misfits);
 void gvds_misfits_free(struct gvds_misfits *misfits);
-/* Remembers at most GVDS_MAX_COLUMNS fields of a table. */
+/* Remembers at most GVDS_MAX_COLUMNS fields of a table. `seen` has at least one bit. */
 bool gvds_misfits_note(struct gvds_misfits *misfits, const char *table, const char *field,
                        uint32_t seen);
 /* Notes in `fields` all that is remembered of the table. */

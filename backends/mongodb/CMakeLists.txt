@@ -1,0 +1,2 @@
+pkg_check_modules(MONGOC REQUIRED IMPORTED_TARGET libmongoc-1.0)
+gvds_backend(mongodb gvds_document PkgConfig::MONGOC)
