@@ -1,0 +1,1 @@
+"""Measures the driver against its peers. docs/benchmark.md describes the method."""

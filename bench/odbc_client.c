@@ -1,0 +1,276 @@
+/* The one ODBC client that drives every contender. */
+#include <sql.h>
+#include <sqlext.h>
+#include <stdbool.h>
+#include <string.h>
+
+#include "base/list.h"
+#include "bench/client.h"
+
+enum {
+    NAME_CHARS = 41,
+    ARRAY_ROWS = 1000,
+};
+
+struct item {
+    int64_t id;
+    int32_t quantity;
+    double price;
+    union {
+        char narrow[NAME_CHARS];
+        SQLWCHAR wide[NAME_CHARS];
+    } name;
+    SQL_TIMESTAMP_STRUCT created;
+    SQLLEN sizes[5];
+};
+
+enum {
+    ID,
+    QUANTITY,
+    PRICE,
+    NAME,
+    CREATED,
+    FIELD_COUNT
+};
+
+#define PLACE(member) offsetof(struct item, member), sizeof((struct item *)0)->member
+
+static struct field {
+    size_t offset, size;
+    SQLSMALLINT c_type, sql_type;
+    SQLULEN precision;
+} fields[FIELD_COUNT] = {
+    [ID] = {PLACE(id), SQL_C_SBIGINT, SQL_BIGINT, 19},
+    [QUANTITY] = {PLACE(quantity), SQL_C_SLONG, SQL_INTEGER, 10},
+    [PRICE] = {PLACE(price), SQL_C_DOUBLE, SQL_DOUBLE, 15},
+    [NAME] = {PLACE(name), SQL_C_CHAR, SQL_VARCHAR, NAME_CHARS - 1},
+    [CREATED] = {PLACE(created), SQL_C_TYPE_TIMESTAMP, SQL_TYPE_TIMESTAMP, 19},
+};
+
+struct client {
+    SQLHANDLE environment, connection, statement;
+    bool is_manual, is_wide, is_block, uses_get_data, has_text_key;
+    SQLULEN fetched;
+    struct item in[ARRAY_ROWS], out[ARRAY_ROWS];
+};
+
+static SQLRETURN check_handle(SQLSMALLINT type, SQLHANDLE handle, SQLRETURN code)
+{
+    if (SQL_SUCCEEDED(code) || code == SQL_NO_DATA)
+        return code;
+    SQLCHAR state[6], message[1024] = "an ODBC call failed, with no message";
+    SQLGetDiagRec(type, handle, 1, state, &(SQLINTEGER){0}, message, sizeof message, NULL);
+    die((char *)message);
+}
+
+static SQLRETURN check(struct client *client, SQLRETURN code)
+{
+    return check_handle(SQL_HANDLE_STMT, client->statement, code);
+}
+
+static void check_connection(struct client *client, SQLRETURN code)
+{
+    check_handle(SQL_HANDLE_DBC, client->connection, code);
+}
+
+static void set_attribute(struct client *client, SQLINTEGER attribute, uintptr_t value)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): ODBC passes numbers as pointers */
+    check(client, SQLSetStmtAttr(client->statement, attribute, (SQLPOINTER)value, 0));
+}
+
+static void bind_parameter(struct client *client, int position, int index)
+{
+    const struct field *field = &fields[index];
+    check(client,
+          SQLBindParameter(client->statement, position, SQL_PARAM_INPUT, field->c_type,
+                           field->sql_type, field->precision, 0, (char *)client->in + field->offset,
+                           (SQLLEN)field->size, &client->in->sizes[index]));
+}
+
+static void bind_column(struct client *client, int position, int index)
+{
+    const struct field *field = &fields[index];
+    check(client, SQLBindCol(client->statement, position, field->c_type,
+                             (char *)client->out + field->offset, (SQLLEN)field->size,
+                             &client->out->sizes[index]));
+}
+
+static void make_item(struct item *item, int64_t id)
+{
+    item->id = id;
+    item->quantity = (int32_t)(id % 1000);
+    item->price = (double)id / 4;
+    item->sizes[NAME] = snprintf(item->name.narrow, NAME_CHARS, "item number %" PRId64, id);
+    item->created = (SQL_TIMESTAMP_STRUCT){2024, 1, 1, id / 3600 % 24, id / 60 % 60, id % 60, 0};
+}
+
+/* Fields that were not fetched stay zero. */
+static int64_t item_checksum(const struct client *client, const struct item *item)
+{
+    size_t length = (size_t)item->sizes[NAME] / (client->is_wide ? sizeof(SQLWCHAR) : 1);
+    if (length == 0 || length >= NAME_CHARS)
+        die("a name came back empty, NULL or too long");
+    int last = client->is_wide ? item->name.wide[length - 1] : item->name.narrow[length - 1];
+    return item->id + item->quantity + (int64_t)(item->price * 4) + text_checksum(length, last) +
+           item->created.hour * 3600 + item->created.minute * 60 + item->created.second;
+}
+
+static void get_data(struct client *client)
+{
+    for (int i = 0; i < FIELD_COUNT; i++)
+        check(client, SQLGetData(client->statement, i + 1, fields[i].c_type,
+                                 (char *)client->out + fields[i].offset, (SQLLEN)fields[i].size,
+                                 &client->out->sizes[i]));
+}
+
+static int64_t query(struct client *client)
+{
+    int64_t checksum = 0;
+    check(client, SQLExecute(client->statement));
+    while (check(client, SQLFetch(client->statement)) != SQL_NO_DATA) {
+        if (client->uses_get_data)
+            get_data(client);
+        for (SQLULEN i = 0; i < client->fetched; i++)
+            checksum += item_checksum(client, &client->out[i]);
+    }
+    check(client, SQLFreeStmt(client->statement, SQL_CLOSE));
+    return checksum;
+}
+
+static int64_t change(struct client *client)
+{
+    SQLLEN changed;
+    check(client, SQLExecute(client->statement));
+    check(client, SQLRowCount(client->statement, &changed));
+    return changed;
+}
+
+static void commit(struct client *client)
+{
+    check_connection(client, SQLEndTran(SQL_HANDLE_DBC, client->connection, SQL_COMMIT));
+}
+
+/* The operations */
+
+static int64_t select_row(void *state, const struct plan *plan, int64_t number)
+{
+    struct client *client = state;
+    struct item *key = client->in;
+    key->id = scattered_key(plan, number);
+    if (client->has_text_key)
+        key->sizes[NAME] = snprintf(key->name.narrow, NAME_CHARS, "%" PRId64, key->id);
+    return query(client);
+}
+
+static int64_t update_row(void *state, const struct plan *plan, int64_t number)
+{
+    struct client *client = state;
+    client->in->id = scattered_key(plan, number);
+    client->in->quantity = -1;
+    return change(client);
+}
+
+/* Inserts or deletes, past the end of the table. */
+static int64_t write_row(void *state, const struct plan *plan, int64_t number)
+{
+    struct client *client = state;
+    make_item(client->in, plan->table_rows + number);
+    return change(client);
+}
+
+static int64_t insert_array(void *state, const struct plan *plan, int64_t number)
+{
+    struct client *client = state;
+    for (int i = 0; i < ARRAY_ROWS; i++)
+        make_item(&client->in[i], plan->table_rows + number * ARRAY_ROWS + i);
+    check(client, SQLExecute(client->statement));
+    commit(client);
+    return ARRAY_ROWS; /* drivers count an array's rows in different ways; the table is checked */
+}
+
+static int64_t fetch_table(void *state, const struct plan *plan, int64_t number)
+{
+    (void)plan, (void)number;
+    return query(state);
+}
+
+static const struct work {
+    const char *name;
+    operation *operate;
+    const char *parameters, *columns; /* the digits of their fields */
+} works[] = {
+    {"select", select_row, "0", "01234"}, {"look-up", select_row, "0", "3"},
+    {"update", update_row, "10", ""},     {"insert", write_row, "01234", ""},
+    {"delete", write_row, "0", ""},       {"insert-array", insert_array, "01234", ""},
+    {"fetch", fetch_table, "", "01234"},
+};
+
+static void open_client(struct client *client, char *connection_string)
+{
+    SQLAllocHandle(SQL_HANDLE_ENV, NULL, &client->environment);
+    SQLSetEnvAttr(client->environment, SQL_ATTR_ODBC_VERSION, (SQLPOINTER)SQL_OV_ODBC3, 0);
+    SQLAllocHandle(SQL_HANDLE_DBC, client->environment, &client->connection);
+    check_connection(client,
+                     SQLDriverConnect(client->connection, NULL, (SQLCHAR *)connection_string,
+                                      SQL_NTS, NULL, 0, NULL, SQL_DRIVER_NOPROMPT));
+    if (client->is_manual)
+        check_connection(client, SQLSetConnectAttr(client->connection, SQL_ATTR_AUTOCOMMIT,
+                                                   (SQLPOINTER)SQL_AUTOCOMMIT_OFF, 0));
+    check_connection(client,
+                     SQLAllocHandle(SQL_HANDLE_STMT, client->connection, &client->statement));
+}
+
+static void prepare(struct client *client, const struct work *work, char *sql)
+{
+    check(client, SQLPrepare(client->statement, (SQLCHAR *)sql, SQL_NTS));
+    if (client->is_wide)
+        fields[NAME].c_type = SQL_C_WCHAR;
+    for (int i = 0; work->parameters[i]; i++)
+        bind_parameter(client, i + 1, client->has_text_key ? NAME : work->parameters[i] - '0');
+    for (int i = 0; work->columns[i] && !client->uses_get_data; i++)
+        bind_column(client, i + 1, work->columns[i] - '0');
+    client->fetched = 1;
+    if (client->is_block) {
+        set_attribute(client, SQL_ATTR_ROW_BIND_TYPE, sizeof(struct item));
+        set_attribute(client, SQL_ATTR_ROW_ARRAY_SIZE, ARRAY_ROWS);
+        set_attribute(client, SQL_ATTR_ROWS_FETCHED_PTR, (uintptr_t)&client->fetched);
+    }
+    if (work->operate == insert_array) {
+        set_attribute(client, SQL_ATTR_PARAM_BIND_TYPE, sizeof(struct item));
+        set_attribute(client, SQL_ATTR_PARAMSET_SIZE, ARRAY_ROWS);
+    }
+}
+
+static void close_client(struct client *client)
+{
+    if (client->is_manual)
+        commit(client);
+    SQLFreeHandle(SQL_HANDLE_STMT, client->statement);
+    SQLDisconnect(client->connection);
+    SQLFreeHandle(SQL_HANDLE_DBC, client->connection);
+    SQLFreeHandle(SQL_HANDLE_ENV, client->environment);
+}
+
+int main(int argc, char **argv)
+{
+    static struct client client;
+    if (argc != 8)
+        die("Usage: odbc_client TABLE_ROWS WARM_UP COUNT CONNECTION_STRING WORK SQL FLAGS\n"
+            "FLAGS is any of manual,wide,block,get-data,text-key");
+    const struct work *work = works;
+    while (strcmp(work->name, argv[5]) != 0)
+        if (++work == works + GVDS_COUNT(works))
+            die("unknown work");
+    client.is_manual = strstr(argv[7], "manual");
+    client.is_wide = strstr(argv[7], "wide");
+    client.is_block = strstr(argv[7], "block");
+    client.uses_get_data = strstr(argv[7], "get-data");
+    client.has_text_key = strstr(argv[7], "text-key");
+    struct plan plan = read_plan(argv);
+    open_client(&client, argv[4]);
+    prepare(&client, work, argv[6]);
+    measure(work->operate, &client, &plan);
+    close_client(&client);
+    return EXIT_SUCCESS;
+}
