@@ -10,8 +10,6 @@ struct gvds_found_table {
     const struct gvds_table *table; /* outlives the bound statement */
 };
 
-struct gvds_names GVDS_LIST(struct gvds_name);
-
 /* What the binder asks of the catalog. Each method posts its errors to the binder's diag. */
 struct gvds_resolver {
     /*

@@ -3,8 +3,11 @@
 
 #include "base/arena.h"
 #include "base/diag.h"
+#include "base/list.h"
+#include "base/name.h"
 
 struct gvds_syntax;
+struct gvds_names GVDS_LIST(struct gvds_name);
 
 /*
  * The tree lives in `arena` and borrows `text`. Binding never changes it, so it can be bound again.
