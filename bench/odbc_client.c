@@ -51,7 +51,10 @@ struct client {
     SQLHANDLE environment, connection, statement;
     bool is_manual, is_wide, is_block, uses_get_data, has_text_key;
     SQLULEN fetched;
-    struct item in[ARRAY_ROWS], out[ARRAY_ROWS];
+    struct item out[ARRAY_ROWS];
+    /* Parameters are bound by column: MariaDB's driver sends no other arrays in bulk. */
+    _Alignas(struct item) char parameters[FIELD_COUNT][ARRAY_ROWS * sizeof(struct item)];
+    SQLLEN parameter_sizes[FIELD_COUNT][ARRAY_ROWS];
 };
 
 static SQLRETURN check_handle(SQLSMALLINT type, SQLHANDLE handle, SQLRETURN code)
@@ -82,10 +85,9 @@ static void set_attribute(struct client *client, SQLINTEGER attribute, uintptr_t
 static void bind_parameter(struct client *client, int position, int index)
 {
     const struct field *field = &fields[index];
-    check(client,
-          SQLBindParameter(client->statement, position, SQL_PARAM_INPUT, field->c_type,
-                           field->sql_type, field->precision, 0, (char *)client->in + field->offset,
-                           (SQLLEN)field->size, &client->in->sizes[index]));
+    check(client, SQLBindParameter(client->statement, position, SQL_PARAM_INPUT, field->c_type,
+                                   field->sql_type, field->precision, 0, client->parameters[index],
+                                   (SQLLEN)field->size, client->parameter_sizes[index]));
 }
 
 static void bind_column(struct client *client, int position, int index)
@@ -96,13 +98,25 @@ static void bind_column(struct client *client, int position, int index)
                              &client->out->sizes[index]));
 }
 
-static void make_item(struct item *item, int64_t id)
+static void set_parameter(struct client *client, int index, int row, const void *value)
 {
-    item->id = id;
-    item->quantity = (int32_t)(id % 1000);
-    item->price = (double)id / 4;
-    item->sizes[NAME] = snprintf(item->name.narrow, NAME_CHARS, "item number %" PRId64, id);
-    item->created = (SQL_TIMESTAMP_STRUCT){2024, 1, 1, id / 3600 % 24, id / 60 % 60, id % 60, 0};
+    memcpy(client->parameters[index] + row * fields[index].size, value, fields[index].size);
+}
+
+static void set_name(struct client *client, int row, const char *prefix, int64_t id)
+{
+    char *name = client->parameters[NAME] + row * fields[NAME].size;
+    client->parameter_sizes[NAME][row] = snprintf(name, NAME_CHARS, "%s%" PRId64, prefix, id);
+}
+
+static void set_item(struct client *client, int row, int64_t id)
+{
+    SQL_TIMESTAMP_STRUCT created = {2024, 1, 1, id / 3600 % 24, id / 60 % 60, id % 60, 0};
+    set_parameter(client, ID, row, &id);
+    set_parameter(client, QUANTITY, row, &(int32_t){id % 1000});
+    set_parameter(client, PRICE, row, &(double){(double)id / 4});
+    set_name(client, row, "item number ", id);
+    set_parameter(client, CREATED, row, &created);
 }
 
 /* Fields that were not fetched stay zero. */
@@ -156,18 +170,19 @@ static void commit(struct client *client)
 static int64_t select_row(void *state, const struct plan *plan, int64_t number)
 {
     struct client *client = state;
-    struct item *key = client->in;
-    key->id = scattered_key(plan, number);
+    int64_t key = scattered_key(plan, number);
     if (client->has_text_key)
-        key->sizes[NAME] = snprintf(key->name.narrow, NAME_CHARS, "%" PRId64, key->id);
+        set_name(client, 0, "", key);
+    else
+        set_parameter(client, ID, 0, &key);
     return query(client);
 }
 
 static int64_t update_row(void *state, const struct plan *plan, int64_t number)
 {
     struct client *client = state;
-    client->in->id = scattered_key(plan, number);
-    client->in->quantity = -1;
+    set_parameter(client, ID, 0, &(int64_t){scattered_key(plan, number)});
+    set_parameter(client, QUANTITY, 0, &(int32_t){-1});
     return change(client);
 }
 
@@ -175,7 +190,7 @@ static int64_t update_row(void *state, const struct plan *plan, int64_t number)
 static int64_t write_row(void *state, const struct plan *plan, int64_t number)
 {
     struct client *client = state;
-    make_item(client->in, plan->table_rows + number);
+    set_item(client, 0, plan->table_rows + number);
     return change(client);
 }
 
@@ -183,7 +198,7 @@ static int64_t insert_array(void *state, const struct plan *plan, int64_t number
 {
     struct client *client = state;
     for (int i = 0; i < ARRAY_ROWS; i++)
-        make_item(&client->in[i], plan->table_rows + number * ARRAY_ROWS + i);
+        set_item(client, i, plan->table_rows + number * ARRAY_ROWS + i);
     check(client, SQLExecute(client->statement));
     commit(client);
     return ARRAY_ROWS; /* drivers count an array's rows in different ways; the table is checked */
@@ -236,10 +251,8 @@ static void prepare(struct client *client, const struct work *work, char *sql)
         set_attribute(client, SQL_ATTR_ROW_ARRAY_SIZE, ARRAY_ROWS);
         set_attribute(client, SQL_ATTR_ROWS_FETCHED_PTR, (uintptr_t)&client->fetched);
     }
-    if (work->operate == insert_array) {
-        set_attribute(client, SQL_ATTR_PARAM_BIND_TYPE, sizeof(struct item));
+    if (work->operate == insert_array)
         set_attribute(client, SQL_ATTR_PARAMSET_SIZE, ARRAY_ROWS);
-    }
 }
 
 static void close_client(struct client *client)
