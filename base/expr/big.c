@@ -133,7 +133,7 @@ struct gvds_big gvds_big_round(struct gvds_big big, int scale)
 struct gvds_big gvds_big_fit(struct gvds_big big, int scale)
 {
     int most = larger(GVDS_DECIMAL_DIGITS - gvds_big_order(&big), 0);
-    return gvds_big_round(big, scale < most ? scale : most);
+    return gvds_big_round(big, scale < most || !big.count ? scale : most);
 }
 
 static uint32_t limb_at(const struct gvds_big *big, int index)
@@ -233,13 +233,18 @@ static int first_group(struct gvds_big big, uint32_t *group)
     return weight;
 }
 
-struct gvds_big gvds_big_quotient(struct gvds_big a, struct gvds_big b)
+int gvds_big_quotient_scale(struct gvds_big a, struct gvds_big b)
 {
     uint32_t top, bottom;
     int weight = first_group(a, &top) - first_group(b, &bottom);
     weight -= top <= bottom;
     int scale = larger(QUOTIENT_DIGITS - 4 * weight, larger(a.scale, b.scale));
-    scale = scale < MAX_QUOTIENT_SCALE ? scale : MAX_QUOTIENT_SCALE;
+    return scale < MAX_QUOTIENT_SCALE ? scale : MAX_QUOTIENT_SCALE;
+}
+
+struct gvds_big gvds_big_quotient(struct gvds_big a, struct gvds_big b)
+{
+    int scale = gvds_big_quotient_scale(a, b);
     if (!a.count)
         return gvds_big_cut(a, scale);
     int most = larger(GVDS_DECIMAL_DIGITS - gvds_big_order(&a) + gvds_big_order(&b), 0);

@@ -32,7 +32,9 @@ struct gvds_big gvds_big_subtract(struct gvds_big a, struct gvds_big b);
 struct gvds_big gvds_big_multiply(struct gvds_big a, struct gvds_big b);
 /* Cuts the quotient at `scale`. The divisor is not 0. */
 struct gvds_big gvds_big_divide(struct gvds_big a, struct gvds_big b, int scale);
-/* Rounds the quotient at the scale that PostgreSQL chooses, or at the last digit that fits. */
+/* The scale that PostgreSQL gives a / b. */
+int gvds_big_quotient_scale(struct gvds_big a, struct gvds_big b);
+/* Rounds the quotient at that scale, or at the last digit that fits. */
 struct gvds_big gvds_big_quotient(struct gvds_big a, struct gvds_big b);
 /* Cut at `scale`. The argument is not negative. */
 struct gvds_big gvds_big_sqrt(struct gvds_big big, int scale);

@@ -58,7 +58,7 @@ static struct gvds_expr *type_call(struct gvds_typing *typing, const char *name,
         if (!args[i])
             return NULL;
     const struct gvds_rewrite *rewrite = gvds_rewrite_find(name, is_odbc);
-    if (rewrite)
+    if (rewrite && gvds_rewrite_takes(rewrite, count))
         return gvds_rewrite_apply(typing, rewrite, count, args);
     struct gvds_choice choice = {.count = count, .args = args};
     bool is_aggregate = offer_overloads(&choice, name) == GVDS_CALLABLE_AGGREGATE;

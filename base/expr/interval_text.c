@@ -101,7 +101,7 @@ static bool read_part(struct reader *reader)
         return read_clock(reader, amount);
     if (gvds_scanner_take(in, '-')) {
         struct amount months = {.sign = amount.sign};
-        bool has_months = gvds_scanner_digits(in, &months.whole);
+        bool has_months = gvds_scanner_digits(in, &months.whole) && gvds_scanner_peek(in) != '-';
         reader->overflows |= months.whole > 11;
         return has_months && add(reader, amount, GVDS_YEAR) && add(reader, months, GVDS_MONTH);
     }

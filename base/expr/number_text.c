@@ -53,11 +53,11 @@ enum gvds_reading gvds_read_integer(struct gvds_scanner in, enum gvds_kind kind,
 {
     bool negative = gvds_scanner_sign(&in);
     uint64_t magnitude;
-    if (!gvds_scanner_digits(&in, &magnitude) || in.at < in.end)
+    if (!gvds_scanner_digits(&in, &magnitude))
         return GVDS_READ_MALFORMED;
     *integer = (int64_t)(negative ? -magnitude : magnitude);
     bool fits = magnitude <= (uint64_t)INT64_MAX + negative && gvds_integer_fits(kind, *integer);
-    return fits ? GVDS_READ_OK : GVDS_READ_OUT_OF_RANGE;
+    return !fits ? GVDS_READ_OUT_OF_RANGE : in.at < in.end ? GVDS_READ_MALFORMED : GVDS_READ_OK;
 }
 
 bool gvds_read_numeral(struct gvds_scanner in, struct gvds_numeral *numeral)

@@ -5,11 +5,13 @@
 #include <stdlib.h>
 
 #include "base/buffer.h"
+#include "base/expr/cast.h"
 #include "base/expr/compare.h"
 #include "base/os/thread.h"
 
 enum {
     KEPT_PATTERNS = 32,
+    WORKSPACE_INTS = 2000,
     MATCH_STEPS = 10000000,
     MATCH_HEAP_KIB = 64 << 10,
 };
@@ -21,6 +23,7 @@ struct gvds_regex {
     pcre2_match_context *limits;
     const char *subject;
     uint32_t options;
+    bool may_fall_short; /* PCRE2's first match need not be the longest */
     struct gvds_value pattern;
     char pattern_bytes[];
 };
@@ -57,7 +60,7 @@ static bool read_flags(const struct gvds_value *flags, uint32_t *options, struct
     };
     const size_t count = sizeof meanings / sizeof *meanings;
     *options = PCRE2_UTF | PCRE2_DOTALL | PCRE2_DOLLAR_ENDONLY | PCRE2_NEVER_BACKSLASH_C |
-               PCRE2_ALT_CIRCUMFLEX;
+               PCRE2_ALT_CIRCUMFLEX | PCRE2_ALT_BSUX;
     for (uint32_t at = 0; at < flags->size; at++) {
         size_t i = 0;
         while (i < count && meanings[i].letter != flags->bytes[at])
@@ -81,20 +84,49 @@ static const char *respell(char letter)
     return found ? spellings[found - letters] : NULL;
 }
 
-static void translate(struct gvds_buffer *out, struct gvds_scanner in)
+/* Takes a character, an escape, or a whole bracket expression. */
+static struct gvds_scanner take_atom(struct gvds_scanner *in)
 {
-    while (in.at < in.end) {
-        bool is_escape = *in.at == '\\' && gvds_scanner_left(&in) > 1;
-        const char *start = in.at, *spelling = is_escape ? respell(in.at[1]) : NULL;
-        in.at += 1 + is_escape;
-        if (spelling) {
-            gvds_buffer_add_string(out, spelling);
-        } else if (is_escape && start[1] == 'u' && gvds_scanner_left(&in) >= 4) {
-            gvds_buffer_format(out, "\\x{%.4s}", in.at);
-            in.at += 4;
-        } else {
-            gvds_buffer_add(out, start, (size_t)(in.at - start));
+    const char *start = in->at;
+    if (gvds_scanner_take(in, '[')) {
+        gvds_scanner_take(in, '^');
+        gvds_scanner_take(in, ']');
+        for (int depth = 1; depth && in->at < in->end; in->at++) {
+            bool has_next = gvds_scanner_left(in) > 1;
+            depth += (*in->at == '[' && has_next && in->at[1] == ':') - (*in->at == ']');
+            in->at += *in->at == '\\' && has_next;
         }
+    } else if (gvds_scanner_left(in) >= 6 && memcmp(start, "\\u", 2) == 0) {
+        in->at += 2;
+        for (int i = 0; i < 4; i++)
+            in->at += gvds_ascii_hex(*in->at) >= 0;
+    } else {
+        in->at += *start == '\\' && gvds_scanner_left(in) > 1;
+        in->at += gvds_utf8_size(*in->at);
+    }
+    return (struct gvds_scanner){start, in->at};
+}
+
+static bool names_non_ascii(struct gvds_scanner atom)
+{
+    size_t size = gvds_scanner_left(&atom);
+    return gvds_utf8_count(atom.at, size) < size || memmem(atom.at, size, "\\u", 2);
+}
+
+static void translate(struct gvds_buffer *out, struct gvds_scanner in, uint32_t options)
+{
+    bool may_fold = options & PCRE2_CASELESS || memmem(in.at, gvds_scanner_left(&in), "(?i", 3);
+    while (in.at < in.end) {
+        struct gvds_scanner atom = take_atom(&in);
+        int size = (int)gvds_scanner_left(&atom);
+        const char *spelling = size == 2 && *atom.at == '\\' ? respell(atom.at[1]) : NULL;
+        if (spelling)
+            gvds_buffer_add_string(out, spelling);
+        else if (may_fold && names_non_ascii(atom)) /* in the C collation, only ASCII has case */
+            gvds_buffer_format(out, "(?:(?=[[:ascii:]])%.*s|(?-i:(?![[:ascii:]])%.*s))", size,
+                               atom.at, size, atom.at);
+        else
+            gvds_buffer_add(out, atom.at, (size_t)size);
     }
 }
 
@@ -111,7 +143,7 @@ static pcre2_code *compile(const struct gvds_value *pattern, uint32_t options,
                            struct gvds_diag *diag)
 {
     struct gvds_buffer text = {0};
-    translate(&text, gvds_scanner_of(pattern));
+    translate(&text, gvds_scanner_of(pattern), options);
     pcre2_code *code = NULL;
     int error;
     PCRE2_SIZE offset;
@@ -122,6 +154,24 @@ static pcre2_code *compile(const struct gvds_value *pattern, uint32_t options,
     return code;
 }
 
+/* Whether the pattern has choices to make, and is greedy as a whole by PostgreSQL's rules. */
+static bool prefers_longest(struct gvds_scanner in)
+{
+    bool has_choice = false, is_lazy = false;
+    int depth = 0;
+    for (char last = '\0'; in.at < in.end;) {
+        char first = *take_atom(&in).at;
+        depth += (first == '(') - (first == ')');
+        if (first == '|' && !depth)
+            return true;
+        is_lazy |= first == '?' && (last == '*' || last == '+' || last == '?' || last == '}');
+        has_choice |=
+            first == '|' || (last == ')' && (first == '?' || first == '*' || first == '{'));
+        last = first;
+    }
+    return has_choice && !is_lazy;
+}
+
 static struct gvds_regex *regex_new(const struct gvds_value *pattern, uint32_t options,
                                     struct gvds_diag *diag)
 {
@@ -129,6 +179,7 @@ static struct gvds_regex *regex_new(const struct gvds_value *pattern, uint32_t o
     if (!regex)
         return NULL;
     regex->options = options;
+    regex->may_fall_short = prefers_longest(gvds_scanner_of(pattern));
     regex->pattern = gvds_bytes(GVDS_TEXT, regex->pattern_bytes, pattern->size);
     gvds_put_bytes(regex->pattern_bytes, pattern->bytes, pattern->size);
     if (!(regex->code = compile(pattern, options, diag)) ||
@@ -183,6 +234,23 @@ bool gvds_regex_search(struct gvds_regex *regex, struct gvds_scanner text, size_
     return *found || result == PCRE2_ERROR_NOMATCH ||
            fail_with_code(diag, GVDS_STATE_PAST_LIMIT, "a regular expression is too costly",
                           result);
+}
+
+void gvds_regex_lengthen(struct gvds_regex *regex, struct gvds_scanner text)
+{
+    if (!regex->may_fall_short)
+        return;
+    PCRE2_SIZE *offsets = pcre2_get_ovector_pointer(regex->match), start = offsets[0];
+    PCRE2_SPTR subject = (PCRE2_SPTR)text.at;
+    const uint32_t options = PCRE2_NO_UTF_CHECK | PCRE2_ANCHORED;
+    int workspace[WORKSPACE_INTS];
+    /* The other matcher finds the longest extent, but knows no groups and no back-references. */
+    bool found = pcre2_dfa_match(regex->code, subject, gvds_scanner_left(&text), start, options,
+                                 regex->match, regex->limits, workspace, WORKSPACE_INTS) >= 0;
+    if (!found || pcre2_match(regex->code, subject, offsets[1], start, options | PCRE2_ENDANCHORED,
+                              regex->match, regex->limits) < 0)
+        pcre2_match(regex->code, subject, gvds_scanner_left(&text), start, options, regex->match,
+                    regex->limits);
 }
 
 size_t gvds_regex_group_count(const struct gvds_regex *regex)

@@ -235,11 +235,12 @@ static bool finish_exact_spread(struct gvds_invocation *call, const void *state)
                           gvds_big_multiply(spread->sum, spread->sum));
     if (!excess.count && !excess.overflowed)
         return gvds_give(call, gvds_decimal(0, 0));
-    struct gvds_big result =
-        gvds_big_quotient(excess, gvds_big_of((__int128)spread->count * freedom, 0));
+    struct gvds_big divisor = gvds_big_of((__int128)spread->count * freedom, 0);
+    int scale = gvds_big_quotient_scale(excess, divisor);
+    struct gvds_big result = gvds_big_divide(excess, divisor, scale + 1);
     if (call->variant & ROOT)
-        result = gvds_big_fit(gvds_big_sqrt(result, result.scale + 1), result.scale);
-    return gvds_give_big(call, result);
+        result = gvds_big_sqrt(gvds_big_round(result, scale), scale + 1);
+    return gvds_give_big(call, gvds_big_fit(result, scale));
 }
 
 static const struct gvds_accumulator exact_spread = {sizeof(struct exact_spread), add_exact_spread,

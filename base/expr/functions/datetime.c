@@ -30,6 +30,15 @@ static bool now(struct gvds_invocation *call)
                      call->eval->diag);
 }
 
+static bool rounded_now(struct gvds_invocation *call)
+{
+    int64_t places = call->args[0].integer;
+    if (places < 0)
+        return gvds_fail_argument(call, "the precision of a time must not be negative");
+    int64_t unit = (int64_t)gvds_powers_of_ten[places < 6 ? 6 - places : 0];
+    return gvds_give_integer(call, gvds_floor_divide(call->eval->now_us + unit / 2, unit) * unit);
+}
+
 static bool truncate_interval(struct gvds_invocation *call, enum gvds_unit unit)
 {
     struct gvds_interval interval = gvds_interval_of(&call->args[1]),
@@ -257,6 +266,7 @@ static bool timestamp_difference(struct gvds_invocation *call)
 
 const struct gvds_function gvds_datetime_functions[] = {
     {SIGNATURE("now", TIMESTAMPTZ, 0), now, .volatility = GVDS_STABLE},
+    {SIGNATURE("now_rounded", TIMESTAMPTZ, INT4), rounded_now, .volatility = GVDS_STABLE},
     {SIGNATURE("localtimestamp", TIMESTAMP, 0), now, .volatility = GVDS_STABLE},
     {SIGNATURE("current_date", DATE, 0), now, .volatility = GVDS_STABLE},
     {SIGNATURE("localtime", TIME, 0), now, .volatility = GVDS_STABLE},

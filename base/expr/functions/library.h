@@ -102,6 +102,7 @@ struct gvds_expr *gvds_type_arithmetic(struct gvds_typing *typing, enum gvds_op 
 
 /* A name that stands for another function or for an expression. NULL if `name` is none. */
 const struct gvds_rewrite *gvds_rewrite_find(const char *name, bool is_odbc);
+bool gvds_rewrite_takes(const struct gvds_rewrite *rewrite, size_t count);
 struct gvds_expr *gvds_rewrite_apply(struct gvds_typing *typing, const struct gvds_rewrite *rewrite,
                                      size_t count, struct gvds_expr *const *args);
 

@@ -55,6 +55,7 @@ static bool advance(struct matches *matches)
             !gvds_regex_search(matches->regex, matches->text, matches->next, &found, matches->diag);
     if (!found)
         return false;
+    gvds_regex_lengthen(matches->regex, matches->text);
     struct gvds_scanner match = gvds_regex_group(matches->regex, 0);
     matches->next = (size_t)(match.end - matches->text.at);
     if (match.at == match.end)
@@ -88,8 +89,9 @@ static bool test(struct gvds_invocation *call)
     struct matches matches;
     if (!begin(call, &options, &matches))
         return false;
-    call->result = gvds_bool(advance(&matches) != (call->variant & NEGATED));
-    return end(&matches);
+    bool found;
+    matches.failed = !gvds_regex_search(matches.regex, matches.text, 0, &found, matches.diag);
+    return end(&matches) && gvds_give(call, gvds_bool(found != (call->variant & NEGATED)));
 }
 
 static bool count_matches(struct gvds_invocation *call)

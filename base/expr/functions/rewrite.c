@@ -49,7 +49,15 @@ static struct gvds_expr *synonym(const struct site *site)
     return gvds_type_call(site->typing, site->target, site->count, site->args);
 }
 
-/* Drops a precision or a seed. */
+static struct gvds_expr *rounded_clock(const struct site *site)
+{
+    struct gvds_expr *plain = gvds_type_call(site->typing, site->target, 0, NULL);
+    if (!plain || !site->count)
+        return plain;
+    return cast(site, CALL(site, "now_rounded", site->args[0]), plain->type.kind);
+}
+
+/* Drops a seed. */
 static struct gvds_expr *without_arguments(const struct site *site)
 {
     return gvds_type_call(site->typing, site->target, 0, NULL);
@@ -65,25 +73,22 @@ static struct gvds_expr *modulo(const struct site *site)
     return gvds_type_operator(site->typing, GVDS_OP_MODULO, site->count, site->args);
 }
 
-static struct gvds_expr *field_of(const struct site *site, enum gvds_kind if_text)
+static struct gvds_expr *field_of(const struct site *site, struct gvds_expr *arg)
 {
-    return CALL(site, "extract", text(site, site->target), moment(site, site->args[0], if_text));
+    return CALL(site, "extract", text(site, site->target), arg);
 }
 
 static struct gvds_expr *date_field(const struct site *site)
 {
-    return cast(site, field_of(site, GVDS_DATE), GVDS_INT32);
+    return cast(site, field_of(site, moment(site, site->args[0], GVDS_DATE)), GVDS_INT32);
 }
 
 static struct gvds_expr *time_field(const struct site *site)
 {
-    struct site of_timestamp = *site;
     struct gvds_expr *arg = site->args[0];
-    if (arg->type.kind == GVDS_DATE)
-        arg = cast(site, arg, GVDS_TIMESTAMP);
-    of_timestamp.args = &arg;
-    return arg ? cast(site, CALL(site, "floor", field_of(&of_timestamp, GVDS_TIME)), GVDS_INT32)
-               : NULL;
+    arg = arg->type.kind == GVDS_DATE ? cast(site, arg, GVDS_TIMESTAMP)
+                                      : moment(site, arg, GVDS_TIME);
+    return cast(site, CALL(site, "floor", field_of(site, arg)), GVDS_INT32);
 }
 
 static struct gvds_expr *day_of_week(const struct site *site)
@@ -157,8 +162,8 @@ static const struct gvds_rewrite rewrites[] = {
     {"character_length", synonym, "length", 1, 1},
     {"coalesce", coalesce, NULL, 1, SIZE_MAX},
     {"curdate", synonym, "current_date", 0, 0},
-    {"current_time", without_arguments, "localtime", 0, 1},
-    {"current_timestamp", without_arguments, "now", 0, 1},
+    {"current_time", rounded_clock, "localtime", 0, 1},
+    {"current_timestamp", rounded_clock, "now", 0, 1},
     {"curtime", synonym, "localtime", 0, 0},
     {"date", to_date, NULL, 1, 1},
     {"dayname", date_name, "FMDay", 1, 1},
@@ -169,6 +174,8 @@ static const struct gvds_rewrite rewrites[] = {
     {"ifnull", coalesce, NULL, 2, 2},
     {"insert", insert, NULL, 4, 4},
     {"lcase", synonym, "lower", 1, 1},
+    {"localtime", rounded_clock, "localtime", 1, 1},
+    {"localtimestamp", rounded_clock, "localtimestamp", 1, 1},
     {"locate", locate, NULL, 2, 3},
     {"minute", time_field, "minute", 1, 1},
     {"mod", modulo, NULL, 2, 2},
@@ -212,11 +219,13 @@ const struct gvds_rewrite *gvds_rewrite_find(const char *name, bool is_odbc)
     return rewrite ? rewrite : find(rewrites, GVDS_COUNT(rewrites), name);
 }
 
+bool gvds_rewrite_takes(const struct gvds_rewrite *rewrite, size_t count)
+{
+    return count >= rewrite->least && count <= rewrite->most;
+}
+
 struct gvds_expr *gvds_rewrite_apply(struct gvds_typing *typing, const struct gvds_rewrite *rewrite,
                                      size_t count, struct gvds_expr *const *args)
 {
-    if (count < rewrite->least || count > rewrite->most)
-        return gvds_choice_fail(typing, &(struct gvds_choice){.count = count, .args = args},
-                                "function", rewrite->name);
     return rewrite->build(&(struct site){typing, rewrite->target, count, args});
 }
