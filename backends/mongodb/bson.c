@@ -22,6 +22,7 @@ bool gvds_bson_view(const bson_value_t *value, bson_t *document)
 {
     static const uint8_t empty[5] = {5};
     if ((value->value_type == BSON_TYPE_DOCUMENT || value->value_type == BSON_TYPE_ARRAY) &&
+        value->value.v_doc.data &&
         bson_init_static(document, value->value.v_doc.data, value->value.v_doc.data_len))
         return true;
     return !bson_init_static(document, empty, sizeof empty);

@@ -140,35 +140,30 @@ static ssize_t poll_streams(mongoc_stream_poll_t *polls, size_t count, int32_t t
     return active;
 }
 
-/* Turns the failure into the library's kind, since another host may yet answer. */
-static bool open_socket(struct gvds_link *link, const mongoc_host_list_t *host, gvds_socket *socket,
-                        bson_error_t *error)
+/* The handshake is finished here: the library's own would spin, and miss a bad certificate. */
+static mongoc_stream_t *secure(mongoc_stream_t *plain, const struct gvds_tls *tls, const char *host,
+                               bson_error_t *error)
 {
-    struct gvds_call *call = link->call;
-    size_t errors = call->diag.errors;
-    int64_t deadline_ms = call->deadline_ms;
-    call->deadline_ms = BSON_MIN(deadline_ms, gvds_clock_ms() + link->dial_ms);
-    bool ok = gvds_network_connect(host->host, host->port, socket, call);
-    call->deadline_ms = deadline_ms;
-    if (call->diag.errors > errors)
-        bson_set_error(error, MONGOC_ERROR_STREAM, MONGOC_ERROR_STREAM_CONNECT, "%s",
-                       call->diag.records[errors].message);
-    gvds_diag_withdraw(&call->diag, errors);
-    return ok;
+    mongoc_ssl_opt_t options = {.ca_file = tls->ca_file, .pem_file = tls->cert_file};
+    mongoc_stream_t *secured = mongoc_stream_tls_new_with_hostname(plain, host, &options, true);
+    int events = 0;
+    bson_set_error(error, MONGOC_ERROR_STREAM, MONGOC_ERROR_STREAM_SOCKET, "%s",
+                   secured ? "the TLS handshake failed"
+                           : "cannot load the TLS authority or client certificate file");
+    if (secured && mongoc_stream_tls_handshake(secured, host, INT32_MAX, &events, error))
+        return secured;
+    mongoc_stream_destroy(secured ? secured : plain);
+    return NULL;
 }
 
-mongoc_stream_t *gvds_mongo_dial(const mongoc_uri_t *uri, const mongoc_host_list_t *host,
-                                 void *link_address, bson_error_t *error)
+static mongoc_stream_t *open_stream(struct gvds_link *link, const mongoc_host_list_t *host,
+                                    bson_error_t *error)
 {
-    (void)uri;
-    struct gvds_link *link = link_address;
-    bson_set_error(error, MONGOC_ERROR_STREAM, MONGOC_ERROR_STREAM_CONNECT, "not connected");
-    struct stream *stream = link->call && !link->is_established ? calloc(1, sizeof *stream) : NULL;
-    if (!stream || !open_socket(link, host, &stream->socket, error)) {
+    struct stream *stream = calloc(1, sizeof *stream);
+    if (!stream || !gvds_network_connect(host->host, host->port, &stream->socket, link->call)) {
         free(stream);
         return NULL;
     }
-    *error = (bson_error_t){0};
     stream->link = link;
     stream->methods = (mongoc_stream_t){
         .type = STREAM_TYPE,
@@ -182,15 +177,29 @@ mongoc_stream_t *gvds_mongo_dial(const mongoc_uri_t *uri, const mongoc_host_list
         .should_retry = should_retry,
     };
     const struct gvds_tls *tls = &link->site->settings->tls;
-    if (!tls->required)
-        return &stream->methods;
-    mongoc_ssl_opt_t options = {.ca_file = tls->ca_file, .pem_file = tls->cert_file};
-    mongoc_stream_t *secured =
-        mongoc_stream_tls_new_with_hostname(&stream->methods, host->host, &options, true);
-    if (!secured) {
-        destroy(&stream->methods);
-        bson_set_error(error, MONGOC_ERROR_STREAM, MONGOC_ERROR_STREAM_SOCKET,
-                       "cannot load the TLS authority or client certificate file");
-    }
-    return secured;
+    return tls->required ? secure(&stream->methods, tls, host->host, error) : &stream->methods;
+}
+
+mongoc_stream_t *gvds_mongo_dial(const mongoc_uri_t *uri, const mongoc_host_list_t *host,
+                                 void *link_address, bson_error_t *error)
+{
+    (void)uri;
+    struct gvds_link *link = link_address;
+    struct gvds_call *call = link->call;
+    bson_set_error(error, MONGOC_ERROR_STREAM, MONGOC_ERROR_STREAM_CONNECT, "not connected");
+    if (!call || link->is_established)
+        return NULL;
+    size_t errors = call->diag.errors;
+    int64_t deadline_ms = call->deadline_ms;
+    call->deadline_ms = BSON_MIN(deadline_ms, gvds_clock_ms() + link->dial_ms);
+    mongoc_stream_t *stream = open_stream(link, host, error);
+    call->deadline_ms = deadline_ms;
+    /* The failure goes to the library, since another host may yet answer. */
+    if (stream)
+        *error = (bson_error_t){0};
+    else if (call->diag.errors > errors)
+        bson_set_error(error, MONGOC_ERROR_STREAM, MONGOC_ERROR_STREAM_CONNECT, "%s",
+                       call->diag.records[errors].message);
+    gvds_diag_withdraw(&call->diag, errors);
+    return stream;
 }
