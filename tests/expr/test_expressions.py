@@ -122,6 +122,8 @@ def test_arithmetic_stops_at_38_digits(db):
     assert value(db, f"CAST(1{'0' * 36}.0 / 0.3 AS text)") == "3" * 37 + ".3"
     with fails("22003", "38 digits"):
         value(db, f"{'9' * 38} + 1")
+    with fails("22003", "38 digits"):
+        value(db, "power(1e300, 2)")
 
 
 def test_costly_input_ends_quickly(db):

@@ -147,12 +147,13 @@ static bool hold_bytes(struct gvds_eval *eval, struct held *held, size_t kept,
     size_t size = kept + part->size;
     if (size > GVDS_MAX_VALUE_BYTES)
         return gvds_fail_too_large(eval->diag);
-    if (size >= held->capacity) {
+    if (!held->room || size > held->capacity) {
         size_t capacity = size + held->capacity + 1;
         char *room = gvds_arena_bytes(eval->arena, capacity);
         if (!room)
             return false;
-        gvds_put_bytes(room, held->room, kept);
+        if (held->room)
+            memcpy(room, held->room, kept);
         held->room = room;
         held->capacity = capacity;
     }

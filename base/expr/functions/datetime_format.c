@@ -184,17 +184,16 @@ static void set_calendar(int64_t *fields, int64_t days)
 
 static const char *word_for(const struct keyword *keyword, int64_t value)
 {
-    static const char *const meridiems[] = {"AM", "PM", "A.M.", "P.M."};
-    static const char *const eras[] = {"AD", "BC", "A.D.", "B.C."};
+    bool has_points = keyword->width > 2;
     switch (keyword->field) {
     case MONTH_NAME:
         return gvds_month_names[value - 1];
     case DAY_NAME:
         return gvds_day_names[value - 1];
     case MERIDIEM:
-        return meridiems[value + keyword->width - 2];
+        return has_points ? (value ? "P.M." : "A.M.") : (value ? "PM" : "AM");
     case ERA:
-        return eras[value + keyword->width - 2];
+        return has_points ? (value ? "B.C." : "A.D.") : (value ? "BC" : "AD");
     case ZONE_NAME:
         return value ? "UTC" : "";
     default:

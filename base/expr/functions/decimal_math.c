@@ -109,6 +109,17 @@ static bool give_rounded(struct gvds_invocation *call, struct gvds_big big, int 
         call, gvds_big_fit(trusted < big.scale ? gvds_big_round(big, trusted) : big, scale));
 }
 
+/* Refuses an operand too wide to work on. */
+static bool check_widths(struct gvds_invocation *call)
+{
+    for (size_t i = 0; i < call->count; i++) {
+        struct gvds_big operand = gvds_big_from_value(&call->args[i]);
+        if (operand.overflowed)
+            return gvds_give_big(call, operand);
+    }
+    return true;
+}
+
 static bool square_root(struct gvds_invocation *call)
 {
     if (!gvds_check_root(call, gvds_decimal_stand_in(call->args)))
@@ -136,6 +147,8 @@ static bool natural_exponential(struct gvds_invocation *call)
 /* The variant is the base, or 0 for e. A second argument makes the first the base. */
 static bool any_logarithm(struct gvds_invocation *call)
 {
+    if (!check_widths(call))
+        return false;
     const struct gvds_value *number = &call->args[call->count - 1];
     struct gvds_value base = call->count == 2 ? call->args[0] : gvds_decimal(call->variant, 0);
     bool is_natural = call->count == 1 && !call->variant;
@@ -195,6 +208,8 @@ static bool nonfinite_power(struct gvds_invocation *call)
 
 static bool power(struct gvds_invocation *call)
 {
+    if (!check_widths(call))
+        return false;
     if (!gvds_decimal_is_finite(&call->args[0]) || !gvds_decimal_is_finite(&call->args[1]))
         return nonfinite_power(call);
     struct gvds_value trimmed = gvds_decimal_trim(&call->args[1]);
