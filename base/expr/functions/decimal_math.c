@@ -20,6 +20,14 @@ static struct gvds_big whole(int64_t number)
     return gvds_big_of(number, 0);
 }
 
+static struct gvds_big log_of_ten(void)
+{
+    struct gvds_value digits = gvds_string("2.30258509299404568401799145468436420760110148862877"
+                                           "29760333279009675726096773524802359972050895982983");
+    digits.is_wide = true;
+    return gvds_big_from_value(&digits);
+}
+
 static struct gvds_big times(struct gvds_big a, struct gvds_big b)
 {
     struct gvds_big product = gvds_big_multiply(a, b);
@@ -64,7 +72,7 @@ static struct gvds_big logarithm(struct gvds_big x)
     tens -= tens > 0;
     x.scale += tens;
     struct gvds_big rest = small_log(gvds_big_cut(x, WORKING_SCALE));
-    return tens ? gvds_big_add(rest, times(small_log(whole(10)), whole(tens))) : rest;
+    return tens ? gvds_big_add(rest, times(log_of_ten(), whole(tens))) : rest;
 }
 
 static struct gvds_big exponential(struct gvds_big x)
@@ -73,7 +81,7 @@ static struct gvds_big exponential(struct gvds_big x)
     if (!(fabs(tens) <= MAX_SCALE + 1))
         return (struct gvds_big){.overflowed = x.overflowed || !x.negative};
     if (tens != 0)
-        x = gvds_big_subtract(x, times(small_log(whole(10)), whole((int64_t)tens)));
+        x = gvds_big_subtract(x, times(log_of_ten(), whole((int64_t)tens)));
     x = exp_series(x);
     x.scale -= (int)tens;
     return x;
