@@ -46,9 +46,9 @@ enum gvds_sql_trait {
     GVDS_SQL_PLAIN_JSON = 1 << 7,
     /* Only the backend can convert it (BIT, geometry): it is read and assigned, and no more. */
     GVDS_SQL_OPAQUE = 1 << 8,
-    /* SQLite: holds nothing but integers, text or blobs, as its kind says (a rowid, STRICT). */
+    /* SQLite: can hold nothing but values of its kind, as a rowid does. */
     GVDS_SQL_ENFORCED = 1 << 9,
-    /* SQLite: declared with no affinity for its kind, so what is stored is not converted. */
+    /* SQLite: values of any storage class are converted to its kind as they are read. */
     GVDS_SQL_LOOSE = 1 << 10,
     /* This bit and those above it are the backend's own. */
     GVDS_SQL_FIRST_PRIVATE_TRAIT = 1 << 16,
@@ -91,6 +91,10 @@ struct gvds_sql_program {
     size_t row_offset;
     /* If that row is just `params`, in order: the table and its columns, as COPY names them. */
     const char *copy_target;
+    /* SQLite: what the calls of backends/sql/sqlite.h compute, by their numbers. */
+    struct GVDS_LIST(const struct gvds_expr *) calls;
+    /* SQLite: outputs that are columns of tables come as they are stored. */
+    bool shows_stored;
 };
 
 /* A backend's `offer`. */
@@ -113,14 +117,20 @@ const char *gvds_sql_write_probe(struct gvds_sql_target target, const struct gvd
  */
 bool gvds_sql_accepts(const struct gvds_sql_program *program, const struct gvds_batch *params,
                       struct gvds_diag *diag);
-/* Appends the text from `offset` (0, or `row_offset`), with literals for accepted parameters. */
-void gvds_sql_inline(struct gvds_buffer *out, const struct gvds_sql_program *program, size_t offset,
-                     const struct gvds_value *params);
 /* Appends the INSERT with its row `count` times over. Each row binds `params` anew, in turn. */
 void gvds_sql_repeat(struct gvds_buffer *out, const struct gvds_sql_program *program, size_t count);
+
+/* Whether native text is a plain SELECT, which can stand inside another. */
+bool gvds_sql_is_select(const char *text);
 
 void gvds_sql_write_name(struct gvds_buffer *out, const struct gvds_sql_dialect *dialect,
                          const char *name);
 /* A literal that means the same whatever the server makes of backslashes. */
 void gvds_sql_write_literal(struct gvds_buffer *out, const struct gvds_sql_dialect *dialect,
                             const struct gvds_value *value);
+
+/* Whether the expression is a column of a table, or of native text. */
+static inline bool gvds_sql_is_stored(const struct gvds_expr *expr)
+{
+    return expr->op == GVDS_OP_COLUMN && expr->relation->kind <= GVDS_RELATION_NATIVE;
+}
