@@ -1,6 +1,10 @@
 /* A collection as a table: its declared and sampled fields, and its indexes. */
 #include "backends/mongodb/catalog.h"
 
+enum {
+    BULKY_BYTES = 1024,
+};
+
 struct survey {
     struct gvds_link *link;
     struct gvds_call *call;
@@ -85,6 +89,8 @@ static bool observe_all(struct survey *survey, bson_t *command)
     bool ok = gvds_mongo_run(survey->link, survey->table->schema, command, survey->call);
     while (gvds_mongo_each(survey->link, &document, &ok, survey->call)) {
         survey->sampled++;
+        if (document.len > BULKY_BYTES)
+            survey->table->traits |= GVDS_MONGO_BULKY;
         ok = gvds_mongo_observe(&survey->fields, &document, survey->arena);
     }
     return ok;

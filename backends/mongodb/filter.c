@@ -65,9 +65,9 @@ bool gvds_mongo_watch(struct gvds_mongo_shape *shape, const struct gvds_conditio
 
 /* The alternatives of one test: {$or: [{name: {...}}, ...]}. */
 struct choice {
+    bson_t array, term, operators;
     const struct gvds_mongo_filter *filter;
     const struct gvds_column *column;
-    bson_t array, term, operators;
     struct gvds_bson_counter counter;
 };
 

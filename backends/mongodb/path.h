@@ -15,6 +15,7 @@ enum {
 enum gvds_mongo_table_trait {
     GVDS_MONGO_HAS_COLLATION = 1 << 0,
     GVDS_MONGO_COLLATED = 1 << 1, /* and the source's settings do not opt into it */
+    GVDS_MONGO_BULKY = 1 << 2,    /* a sampled document was worth projecting even alone */
 };
 
 /* The fields that some columns name, as a tree. All zeros is an empty one. */

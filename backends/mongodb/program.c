@@ -213,6 +213,9 @@ static bool plan_select(struct gvds_mongo_program *program, struct gvds_buffer *
     if (!plan_rows(program, query->from, query->filters,
                    program->is_count ? (struct gvds_exprs){0} : query->outputs, arena))
         return false;
+    /* The server sends one small document faster than it projects it. */
+    program->shape.is_whole |=
+        !(table->traits & GVDS_MONGO_BULKY) && picks_one_row(table, &program->condition);
     explain_rows(text, program->is_count ? "count" : "find", program);
     if (!program->shape.is_whole)
         explain_columns(text, " project", table, program->shape.outputs);

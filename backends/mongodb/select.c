@@ -121,9 +121,9 @@ static bson_t *make_count(const struct gvds_mongo_program *program, const bson_t
     if (counter.count) {
         gvds_mongo_append_projection(&projection, "$project", shape);
         BCON_APPEND(&group, "example", "{", "$first", "$$ROOT", "}");
-    } else {
-        BCON_APPEND(&projection, "$match", "{", "}");
     }
+    if (bson_empty(&projection))
+        BCON_APPEND(&projection, "$match", "{", "}");
     bson_t *command = BCON_NEW("aggregate", BCON_UTF8(shape->table->name), "pipeline", "[", "{",
                                "$match", BCON_DOCUMENT(filter), "}", BCON_DOCUMENT(&projection),
                                "{", "$group", BCON_DOCUMENT(&group), "}", "]", "cursor", "{", "}");
