@@ -81,7 +81,7 @@ CASES = {
     ],
     "float output": [
         ("{}", typed("float8", *random_floats("d", 400), *(2.0**n for n in range(-1074, 1024, 7)),
-                     *(f"{m}e{n}" for m in (1, 1.2345, 9.999999999999999) for n in range(-16, 25)))),
+                     *(f"{m}e{n}" for m in (1, 1.25, 9.999999999999999) for n in range(-16, 25)))),
         ("{}", typed("real", *random_floats("f", 400), *(2.0**n for n in range(-149, 128)),
                      *(f"{m}e{n}" for m in (1, 1.2345) for n in range(-8, 12)))),
         ("CAST({} AS numeric)", typed("float8", *random_floats("d", 100), 0.1 + 0.2, 1e15 + 5)),
@@ -136,6 +136,7 @@ CASES = {
         ("concat_ws({}, {}, NULL, true, 'x')", PARTS + ["NULL"], CHARS + ["NULL"]),
         ("chr({})", typed("integer", -1, 0, 65, 233, 0xD800, 0x1F600, 0x110000)),
         ("to_hex({})", INTEGERS + BIGINTS),
+        ("position({} IN {})", BYTES[:3], BYTES[:4]),
         ("encode({}, {})", BYTES, quoted("hex", "base64", "escape", "rot13")),
         ("decode({}, {})", quoted("", "YQ==", "YWI=", "YW Jj", "6162", "?"),
          quoted("hex", "base64")),

@@ -314,6 +314,7 @@ const struct gvds_function gvds_string_functions[] = {
     {SIGNATURE("overlay", TEXT, TEXT, TEXT, INT4, OPTIONAL, INT4), .run = overlay},
     {SIGNATURE("overlay", BYTEA, BYTEA, BYTEA, INT4, OPTIONAL, INT4), .run = overlay},
     {SIGNATURE("strpos", INT4, TEXT, TEXT), .run = position},
+    {SIGNATURE("strpos", INT4, BYTEA, BYTEA), .run = position},
     {SIGNATURE("strpos_from", INT4, TEXT, TEXT, INT4), .run = position},
     {SIGNATURE("starts_with", BOOL, TEXT, TEXT), .run = starts_with},
     {SIGNATURE("btrim", TEXT, TEXT, OPTIONAL, TEXT), .run = trim, LEFT | RIGHT},
