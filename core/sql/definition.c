@@ -130,8 +130,8 @@ static bool parse_element(struct gvds_parser *p)
 /* Whether the parenthesis opens names alone, as in CREATE TABLE t (a, b) AS. */
 static bool at_bare_names(const struct gvds_parser *p)
 {
-    struct gvds_token after;
-    gvds_lex(p->syntax->text, p->syntax->size, p->next.end, &after);
+    struct gvds_token after = p->next;
+    gvds_parser_peek(p, &after);
     return is_word(&after, ",") || is_word(&after, ")");
 }
 

@@ -17,10 +17,15 @@ static const char reserved[][10] = {
     "true", "union",    "using",  "when",  "where",     "with",
 };
 
+void gvds_parser_peek(const struct gvds_parser *p, struct gvds_token *token)
+{
+    gvds_lex(p->syntax->text, p->syntax->size, token->end, token);
+}
+
 void gvds_parser_advance(struct gvds_parser *p)
 {
     p->token = p->next;
-    gvds_lex(p->syntax->text, p->syntax->size, p->token.end, &p->next);
+    gvds_parser_peek(p, &p->next);
 }
 
 /* The rest of the phrase if the token is its first word, or else NULL. */
@@ -41,7 +46,7 @@ bool gvds_parser_take_phrase(struct gvds_parser *p, const char *phrase)
     while (*rest) {
         if (!(rest = match_word(&token, rest + 1)))
             return false;
-        gvds_lex(p->syntax->text, p->syntax->size, token.end, &token);
+        gvds_parser_peek(p, &token);
     }
     p->next = token;
     gvds_parser_advance(p);

@@ -26,6 +26,8 @@ struct gvds_missing {
 /* parser.c: tokens, errors and names */
 
 void gvds_parser_advance(struct gvds_parser *p);
+/* Replaces the token with the one after it. */
+void gvds_parser_peek(const struct gvds_parser *p, struct gvds_token *token);
 /* A phrase is words and symbols in lower case, with one space between them. */
 bool gvds_parser_take_phrase(struct gvds_parser *p, const char *phrase);
 /* These post an error at the current token, and return false. */

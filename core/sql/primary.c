@@ -157,10 +157,9 @@ static struct gvds_node *parse_worded(struct gvds_parser *p)
         return parse_exists(p);
     if (is_call && at(p, "row"))
         return parse_row(p);
-    if (is_call || gvds_parser_at_bare_call(p))
-        return gvds_parse_call(p, false);
     if (!gvds_parser_at_typed_literal(p))
-        return parse_reference(p);
+        return is_call || gvds_parser_at_bare_call(p) ? gvds_parse_call(p, false)
+                                                      : parse_reference(p);
     if (take(p, "interval"))
         return gvds_node_cast(p, gvds_parse_interval(p), gvds_type_of(GVDS_INTERVAL));
     return gvds_parse_typed_literal(p);

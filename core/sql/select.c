@@ -5,8 +5,8 @@ bool gvds_token_starts_select(const struct gvds_parser *p, const struct gvds_tok
 {
     if (!is_word(token, "values"))
         return is_word(token, "select") || is_word(token, "with");
-    struct gvds_token after;
-    gvds_lex(p->syntax->text, p->syntax->size, token->end, &after);
+    struct gvds_token after = *token;
+    gvds_parser_peek(p, &after);
     return is_word(&after, "(");
 }
 

@@ -126,12 +126,21 @@ static const struct type_name *find_type(const char *word)
 
 bool gvds_parser_at_typed_literal(const struct gvds_parser *p)
 {
-    if (p->next.kind == GVDS_TOKEN_STRING)
+    struct gvds_token after = p->next;
+    if (is_word(&after, "(")) {
+        do
+            gvds_parser_peek(p, &after);
+        while (after.kind == GVDS_TOKEN_NUMBER || is_word(&after, ","));
+        if (!is_word(&after, ")"))
+            return false;
+        gvds_parser_peek(p, &after);
+    }
+    if (after.kind == GVDS_TOKEN_STRING)
         return find_type(p->token.word);
     if (at(p, "timestamp") || at(p, "time"))
-        return is_word(&p->next, "with") || is_word(&p->next, "without");
-    return (at(p, "double") && is_word(&p->next, "precision")) ||
-           (at(p, "character") && is_word(&p->next, "varying"));
+        return is_word(&after, "with") || is_word(&after, "without");
+    return (at(p, "double") && is_word(&after, "precision")) ||
+           (at(p, "character") && is_word(&after, "varying"));
 }
 
 static bool parse_size(struct gvds_parser *p, int32_t least, int32_t most, int32_t *size)
