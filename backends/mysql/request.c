@@ -3,8 +3,7 @@
  *
  * A new statement is prepared and executed in one round trip, under the number that the server is
  * expected to give it: one past the last. A wrong guess names no statement, so nothing runs, and
- * the execution is sent again. (MariaDB's number for "the last one prepared" is not safe: when the
- * server is out of statements, it names an older one.)
+ * the execution is sent again. This serves MySQL too, which has no number for "the last one".
  */
 #include <mysqld_error.h>
 

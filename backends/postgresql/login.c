@@ -153,8 +153,18 @@ static void fail_login(const PGconn *connection, struct gvds_diag *diag)
     const char *report = PQerrorMessage(connection);
     bool is_refused = PQconnectionNeedsPassword(connection) || strstr(report, ":  28P01: ") ||
                       strstr(report, ":  28000: ");
-    gvds_fail(diag, is_refused ? GVDS_STATE_LOGIN : GVDS_STATE_CANNOT_CONNECT, "%.*s",
-              (int)strcspn(report, "\n"), report);
+    struct gvds_buffer message = {0};
+    for (const char *line = report; *line; line += *line == '\n') {
+        size_t size = strcspn(line, "\n");
+        bool is_news = !message.size || !memmem(message.bytes, message.size, line, size);
+        if (is_news && *line != '\t' && strncmp(line, "LOCATION:", strlen("LOCATION:")) != 0)
+            gvds_buffer_format(&message, "%s%.*s", message.size ? "; " : "", (int)size, line);
+        line += size;
+    }
+    if (gvds_buffer_string(&message))
+        gvds_fail(diag, is_refused ? GVDS_STATE_LOGIN : GVDS_STATE_CANNOT_CONNECT, "%s",
+                  message.bytes);
+    gvds_buffer_free(&message);
 }
 
 static PGconn *make_connection(const struct gvds_settings *settings, struct gvds_call *call)

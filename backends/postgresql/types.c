@@ -7,29 +7,29 @@ enum {
 };
 
 const struct gvds_pg_form gvds_pg_forms[GVDS_KIND_COUNT] = {
-    [GVDS_UNKNOWN] = {25},
+    [GVDS_UNKNOWN] = {.oid = 25},
     [GVDS_BOOL] = {16, true, 1},
     [GVDS_INT16] = {21, true, 2},
     [GVDS_INT32] = {23, true, 4},
     [GVDS_INT64] = {20, true, 8},
-    [GVDS_DECIMAL] = {1700},
+    [GVDS_DECIMAL] = {.oid = 1700},
     [GVDS_FLOAT32] = {700, true, 4},
     [GVDS_FLOAT64] = {701, true, 8},
     [GVDS_DATE] = {1082, true, 4},
     [GVDS_TIME] = {1083, true, 8},
     [GVDS_TIMESTAMP] = {1114, true, 8},
     [GVDS_TIMESTAMPTZ] = {1184, true, 8},
-    [GVDS_TEXT] = {25},
-    [GVDS_CHAR] = {1042},
+    [GVDS_TEXT] = {.oid = 25},
+    [GVDS_CHAR] = {.oid = 1042},
     [GVDS_BINARY] = {17, true, 0},
-    [GVDS_UUID] = {2950},
-    [GVDS_JSON] = {GVDS_PG_JSON_OID},
+    [GVDS_UUID] = {.oid = 2950},
+    [GVDS_JSON] = {.oid = GVDS_PG_JSON_OID},
     [GVDS_INTERVAL] = {1186, true, 16},
 };
 
 struct gvds_type gvds_pg_type(uint32_t oid, int32_t modifier)
 {
-    struct gvds_type type = {0};
+    struct gvds_type type = {.oid = 0};
     if (oid == VARCHAR_OID || oid == JSONB_OID)
         type.kind = oid == JSONB_OID ? GVDS_JSON : GVDS_TEXT;
     for (enum gvds_kind kind = GVDS_BOOL; kind < GVDS_KIND_COUNT; kind++)

@@ -1,8 +1,8 @@
 /*
  * The bytes between a link and its server, buffered both ways.
  *
- * The client libraries log in. After that the backends frame their own messages, because the
- * libraries allocate or copy for every row, and cannot send a whole request in one piece.
+ * The client libraries log in. After that the backends frame their own messages: libpq streams
+ * rows only by allocating a result for each, and Connector/C cannot pipeline commands.
  *
  * An *exchange* is a request and all its replies. Sending goes on while replies are awaited, so no
  * pipeline can deadlock. When the call is over, a wait asks the server to stop and then goes on, so
