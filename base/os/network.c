@@ -1,7 +1,6 @@
 #include "base/os/network.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -12,34 +11,30 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "base/os/clock.h"
-#include "base/os/thread.h"
+#include "base/os/errand.h"
+#include "base/os/transfer.h"
 
-/* getaddrinfo cannot be interrupted, so it runs in a thread that the caller may leave behind. */
 struct lookup {
-    atomic_int holders;
     int status;
     struct addrinfo *addresses;
     char port[12];
     char host[];
 };
 
-static void release_lookup(struct lookup *lookup)
+static void free_lookup(void *data)
 {
-    if (atomic_fetch_sub(&lookup->holders, 1) > 1)
-        return;
+    struct lookup *lookup = data;
     if (lookup->addresses)
         freeaddrinfo(lookup->addresses);
     free(lookup);
 }
 
-static void *run_lookup(void *argument)
+static void run_lookup(void *data, struct gvds_call *call)
 {
-    struct lookup *lookup = argument;
+    (void)call;
+    struct lookup *lookup = data;
     struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
     lookup->status = getaddrinfo(lookup->host, lookup->port, &hints, &lookup->addresses);
-    release_lookup(lookup);
-    return NULL;
 }
 
 static struct addrinfo *resolve(const char *host, int port, struct gvds_call *call)
@@ -48,40 +43,25 @@ static struct addrinfo *resolve(const char *host, int port, struct gvds_call *ca
     struct lookup *lookup = calloc(1, sizeof *lookup + host_bytes);
     if (!lookup)
         return NULL;
-    lookup->holders = 2;
     snprintf(lookup->port, sizeof lookup->port, "%d", port);
     memcpy(lookup->host, host, host_bytes);
-    gvds_thread thread;
-    if (!gvds_thread_start(&thread, run_lookup, lookup)) {
-        free(lookup);
+    if (!gvds_errand_run(run_lookup, free_lookup, lookup, call))
         return NULL;
-    }
-    pthread_detach(thread);
-    while (lookup->holders > 1 && gvds_call_check(call))
-        gvds_sleep_ms(1);
-    struct addrinfo *addresses = NULL;
-    if (lookup->holders == 1) {
-        addresses = lookup->addresses;
-        lookup->addresses = NULL;
-        if (!addresses)
-            gvds_fail(&call->diag, GVDS_STATE_CANNOT_CONNECT, "cannot find host %s: %s", host,
-                      gai_strerror(lookup->status));
-    }
-    release_lookup(lookup);
+    struct addrinfo *addresses = lookup->addresses;
+    if (!addresses)
+        gvds_fail(&call->diag, GVDS_STATE_CANNOT_CONNECT, "cannot find host %s: %s", host,
+                  gai_strerror(lookup->status));
+    free(lookup);
     return addresses;
 }
 
-/* Transfers block for one slice at most, which saves a poll on every round trip. */
 static int tune(int socket, int family)
 {
-    struct timeval slice = {.tv_usec = GVDS_WAIT_SLICE_MS * 1000};
     int on = 1;
-    bool ok =
-        fcntl(socket, F_SETFL, 0) == 0 &&
-        setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &slice, sizeof slice) == 0 &&
-        setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &slice, sizeof slice) == 0 &&
-        setsockopt(socket, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on) == 0 &&
-        (family == AF_UNIX || setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) == 0);
+    bool ok = gvds_transfer_adopt(socket) &&
+              setsockopt(socket, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on) == 0 &&
+              (family == AF_UNIX ||
+               setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) == 0);
     return ok ? 0 : errno;
 }
 
@@ -144,29 +124,20 @@ void gvds_network_close(gvds_socket socket)
     close(socket);
 }
 
-static bool should_retry(ssize_t moved)
-{
-    return moved < 0 && (errno == EAGAIN || errno == EINTR);
-}
-
 size_t gvds_network_send(gvds_socket socket, const char *bytes, size_t size,
                          const struct gvds_call *call)
 {
-    while (!gvds_call_is_over(call)) {
-        ssize_t sent = send(socket, bytes, size, MSG_NOSIGNAL);
-        if (!should_retry(sent))
-            return sent > 0 ? (size_t)sent : 0;
-    }
-    return 0;
+    ptrdiff_t sent = 0;
+    while (!gvds_call_is_over(call) && !(sent = gvds_transfer_send(socket, bytes, size)))
+        gvds_socket_poll(socket, GVDS_WRITABLE, GVDS_WAIT_SLICE_MS);
+    return sent > 0 ? (size_t)sent : 0;
 }
 
 size_t gvds_network_receive(gvds_socket socket, char *bytes, size_t size,
                             const struct gvds_call *call)
 {
-    while (!gvds_call_is_over(call)) {
-        ssize_t received = recv(socket, bytes, size, 0);
-        if (!should_retry(received))
-            return received > 0 ? (size_t)received : 0;
-    }
-    return 0;
+    ptrdiff_t received = 0;
+    while (!received && !gvds_call_is_over(call))
+        received = gvds_transfer_receive(socket, bytes, size, true);
+    return received > 0 ? (size_t)received : 0;
 }
