@@ -177,6 +177,8 @@ bool gvds_selection_describe(struct gvds_binder *b, struct gvds_selection *selec
 struct gvds_table *gvds_table_of_columns(struct gvds_binder *b, struct gvds_result_columns columns);
 /* A DERIVED relation. */
 struct gvds_item *gvds_item_of_selection(struct gvds_binder *b, struct gvds_selection *selection);
+/* Puts SELECT * FROM (query) in place of the query. */
+bool gvds_selection_wrap(struct gvds_binder *b, struct gvds_selection *selection);
 /* Casts each output to its type. May put another query in place of this one. */
 bool gvds_selection_convert(struct gvds_binder *b, struct gvds_selection *selection,
                             const struct gvds_type *types, enum gvds_coercion coercion);

@@ -100,7 +100,7 @@ static struct gvds_query *compare_row_inside(struct gvds_binder *b, struct gvds_
                                              const struct gvds_node *node,
                                              const struct gvds_select *select)
 {
-    struct gvds_exprs left, right = {0};
+    struct gvds_exprs left;
     struct gvds_selection selection;
     size_t aggregates = scope->aggregates;
     if (!bind_row(b, scope, node->args.items, 1 + is_ordering(node->op), &left) ||
@@ -110,17 +110,12 @@ static struct gvds_query *compare_row_inside(struct gvds_binder *b, struct gvds_
         return no_result(
             gvds_fail(b->diag, GVDS_STATE_UNSUPPORTED,
                       "comparing a row of aggregates with a subquery is not supported"));
-    struct gvds_item *item = gvds_item_of_selection(b, &selection);
-    struct gvds_query *query = item ? GVDS_NEW(b->arena, struct gvds_query) : NULL;
-    if (!query)
+    if (!gvds_selection_wrap(b, &selection))
         return NULL;
-    query->from = &item->relation;
-    for (size_t i = 0; i < selection.outputs.count; i++)
-        if (!GVDS_APPEND(b->arena, right, gvds_expr_column(b->arena, query->from, i)) ||
-            !right.items[i])
-            return NULL;
-    struct gvds_expr *comparison = compare_rows(b, node->op, left, right);
-    return comparison && GVDS_APPEND(b->arena, query->outputs, comparison) ? query : NULL;
+    struct gvds_exprs *outputs = &selection.query->outputs;
+    outputs->items[0] = compare_rows(b, node->op, left, *outputs);
+    outputs->count = 1;
+    return outputs->items[0] ? selection.query : NULL;
 }
 
 static struct gvds_expr *bind_row_any(struct gvds_binder *b, struct gvds_scope *scope,

@@ -70,8 +70,7 @@ struct gvds_item *gvds_item_of_selection(struct gvds_binder *b, struct gvds_sele
     return item;
 }
 
-/* Makes the query: SELECT * FROM (query). */
-static bool wrap(struct gvds_binder *b, struct gvds_selection *selection)
+bool gvds_selection_wrap(struct gvds_binder *b, struct gvds_selection *selection)
 {
     struct gvds_item *item = gvds_item_of_selection(b, selection);
     struct gvds_query *query = item ? GVDS_NEW(b->arena, struct gvds_query) : NULL;
@@ -97,7 +96,8 @@ bool gvds_selection_convert(struct gvds_binder *b, struct gvds_selection *select
             return false;
         /* DISTINCT comes before the casts, which may make different values equal. */
         if (query->distinct && cast != query->outputs.items[i])
-            return wrap(b, selection) && gvds_selection_convert(b, selection, types, coercion);
+            return gvds_selection_wrap(b, selection) &&
+                   gvds_selection_convert(b, selection, types, coercion);
         query->outputs.items[i] = cast;
     }
     return true;

@@ -191,6 +191,7 @@ static bool bind_insert_query(struct gvds_binder *b, struct writing *w,
             !check_assignable(b, outputs.items[i]->type.kind, column))
             return false;
         types[i] = column->type;
+        gvds_param_describe(outputs.items[i], column->type);
     }
     if (!types || !gvds_selection_convert(b, &selection, types, GVDS_ASSIGNMENT))
         return false;
@@ -202,7 +203,7 @@ static bool bind_insert(struct gvds_binder *b, struct writing *w)
 {
     const struct gvds_select *select = b->syntax->select;
     if (!select)
-        return add_row(b, w->write->columns, NULL, true);
+        return GVDS_APPEND(b->arena, b->bound->rows, (struct gvds_insert_rows){.count = 1});
     bool is_rows = select->kind == GVDS_SELECT_VALUES && !gvds_select_has_clauses(select);
     return (is_rows ? bind_insert_values : bind_insert_query)(b, w, select) ||
            gvds_bind_blame(b, select->position);

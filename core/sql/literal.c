@@ -164,7 +164,7 @@ struct gvds_node *gvds_parse_string(struct gvds_parser *p)
 {
     bool is_hex = p->token.kind == GVDS_TOKEN_STRING && prefix_of(p) == 'x';
     struct gvds_node *node = gvds_node_constant(p, GVDS_UNKNOWN, GVDS_NULL);
-    const char *text = NULL;
+    const char *text = "";
     if (!node || !gvds_parse_text(p, &text))
         return NULL;
     node->value = gvds_string(text);
@@ -269,7 +269,7 @@ struct gvds_node *gvds_parse_interval(struct gvds_parser *p)
     size_t position = p->token.start;
     bool is_negative = !take(p, "+") && take(p, "-");
     struct gvds_node *node = gvds_node_constant(p, GVDS_INTERVAL, GVDS_NULL);
-    const char *text = NULL;
+    const char *text = "";
     if (!node || !gvds_parse_text(p, &text))
         return NULL;
     enum field first = take_field(p), last = first;
