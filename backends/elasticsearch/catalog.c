@@ -85,6 +85,7 @@ static bool sample(struct gvds_link *link, struct gvds_table **tables, size_t co
 {
     struct es_http *http = &link->http;
     es_http_begin(http, NULL, "/_msearch");
+    http->may_cut = true;
     for (size_t i = 0; i < count; i++)
         if (tables[i])
             ask_for_sample(link, tables[i]);

@@ -6,6 +6,7 @@
 #include "base/os/thread.h"
 
 enum {
+    CUT_BYTES = 16 << 20,
     KEPT_BYTES = 8 << 20, /* by each buffer, between requests */
 };
 
@@ -17,7 +18,7 @@ static void start_curl(void)
 static size_t on_bytes(char *bytes, size_t one, size_t size, void *context)
 {
     struct es_http *http = context;
-    if (http->received.size + size > GVDS_MAX_VALUE_BYTES)
+    if (http->received.size + size > (http->may_cut ? CUT_BYTES : GVDS_MAX_VALUE_BYTES))
         return 0;
     gvds_buffer_add(&http->received, bytes, size * one);
     return http->received.failed ? 0 : size;
@@ -157,6 +158,7 @@ static void empty(struct gvds_buffer *buffer)
 void es_http_begin(struct es_http *http, const char *index, const char *rest)
 {
     empty(&http->body);
+    http->may_cut = false;
     http->sends = 0;
     http->url.size = http->root_size;
     http->url.failed = false;
@@ -235,6 +237,8 @@ static bool await(struct es_http *http, struct gvds_call *call)
     const CURLMsg *message = curl_multi_info_read(http->multi, &queued);
     CURLcode result = message ? message->data.result : CURLE_RECV_ERROR;
     es_http_abandon(http);
+    if (result == CURLE_WRITE_ERROR && http->may_cut)
+        return !http->received.failed;
     if (result != CURLE_OK)
         return fail_transfer(http, result, call);
     curl_easy_getinfo(http->easy, CURLINFO_RESPONSE_CODE, &http->status);

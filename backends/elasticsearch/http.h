@@ -20,6 +20,8 @@ struct es_http {
     struct gvds_buffer url, body, received;
     size_t root_size; /* of the part of `url` that never changes */
     enum es_effect effect;
+    /* Set by a caller that can do without a large reply, which then has status 0. */
+    bool may_cut;
     int sends;     /* how often the request has gone out */
     int transfers; /* 0 once libcurl has finished */
     bool is_running, is_lost;

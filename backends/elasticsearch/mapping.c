@@ -298,6 +298,8 @@ static bool read_index(struct maker *maker, const struct es_node *index)
     read_settings(maker, mappings);
     if (!read_declarations(maker, mappings) || !read_properties(maker, mappings, ""))
         return false;
+    maker->table->is_open &= !maker->declared.list.count &&
+                             (!es_get(mappings, "dynamic") || es_has(mappings, "dynamic", "true"));
     GVDS_EACH(column, maker->columns)
         if (!add_column(maker, column))
             return false;
@@ -320,6 +322,7 @@ static bool begin_table(struct maker *maker, const char *name, const struct es_n
     table->schema = "main";
     table->name = gvds_arena_string(maker->arena, name);
     table->is_view = !es_is(index->key, name);
+    table->is_open = true;
     table->rows = -1;
     bool ok = table->name && GVDS_APPEND(maker->arena, table->identity, ES_ID_COLUMN) &&
               GVDS_APPEND(maker->arena, table->identity, ES_RECORD_COLUMN);

@@ -106,7 +106,8 @@ static bool replace(struct editor *editor, struct es_node *object, const char *p
     ES_EACH(member, object)
     {
         const char *below = path_below(member, path, name.size);
-        if (below && member->type == ES_NULL) {
+        bool is_named = es_same(member->key, name);
+        if (below ? member->type == ES_NULL : is_named && assignment->is_made) {
             remove_member(member);
         } else if (below && member->type != ES_OBJECT) {
             return gvds_fail(editor->diag, GVDS_STATE_BAD_DATA,
@@ -116,9 +117,7 @@ static bool replace(struct editor *editor, struct es_node *object, const char *p
         } else if (below) {
             if (!replace(editor, member, below, assignment))
                 return false;
-        } else if (es_same(member->key, name) && assignment->is_made) {
-            remove_member(member);
-        } else if (es_same(member->key, name)) {
+        } else if (is_named) {
             member->written = assignment->json;
             assignment->is_made = true;
             mark_changed(object);

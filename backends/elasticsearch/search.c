@@ -85,6 +85,7 @@ static bool ask_to_search(struct gvds_link *link, enum es_phase phase, int64_t s
     struct es_http *http = &link->http;
     const struct es_run *run = &link->run;
     es_http_begin(http, run->program->index, "/_search?allow_partial_search_results=false");
+    http->may_cut = phase == ES_SEARCHING && !run->program->is_verbatim;
     if (phase == ES_SCROLLING)
         gvds_buffer_add_string(&http->url, "&scroll=" SCROLL_LIFE);
     gvds_buffer_add_char(&http->body, '{');
@@ -266,10 +267,26 @@ static bool take_scrolled(struct es_run *run, int64_t count, int64_t total, stru
                      run->unread);
 }
 
+/* The first reply, which may have been cut, shows how large the hits are. */
+static bool start_scroll(struct gvds_link *link, struct gvds_call *call)
+{
+    static const char mark[] = "\"_index\":";
+    const struct gvds_buffer *first = &link->http.received;
+    const char *at = first->bytes, *end = at + first->size;
+    int64_t count = 0;
+    for (; (at = memmem(at, (size_t)(end - at), mark, strlen(mark))); at++)
+        count++;
+    int64_t size = PAGE_BYTES * count / (int64_t)first->size + 1;
+    link->run.hit = NULL;
+    return ask_to_search(link, ES_SCROLLING, least(size, page_limit(link->run.program)), call);
+}
+
 static bool take_hits(struct gvds_link *link, struct gvds_batch *rows, struct gvds_call *call)
 {
     struct es_http *http = &link->http;
     struct es_run *run = &link->run;
+    if (http->may_cut && !http->status)
+        return start_scroll(link, call);
     if (!keep_scroll_id(link) || !es_http_check(http, call) || !check_whole(http, &call->diag))
         return false;
     const struct es_node *hits = es_get(http->reply, "hits");
@@ -285,11 +302,8 @@ static bool take_hits(struct gvds_link *link, struct gvds_batch *rows, struct gv
     run->extra = es_get(http->reply, "aggregations");
     if (run->program->is_count)
         return add_count(total, rows);
-    if (run->program->is_verbatim || count >= least(total, hits_wanted(run)))
-        return true;
-    int64_t size = PAGE_BYTES * count / (int64_t)http->received.size + 1;
-    run->hit = NULL;
-    return ask_to_search(link, ES_SCROLLING, least(size, page_limit(run->program)), call);
+    return run->program->is_verbatim || count >= least(total, hits_wanted(run)) ||
+           start_scroll(link, call);
 }
 
 static bool give_hit(struct gvds_link *link, struct gvds_batch *rows, struct gvds_call *call)

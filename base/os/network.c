@@ -58,10 +58,10 @@ static struct addrinfo *resolve(const char *host, int port, struct gvds_call *ca
 static int tune(int socket, int family)
 {
     int on = 1;
-    bool ok = gvds_transfer_adopt(socket) &&
-              setsockopt(socket, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on) == 0 &&
-              (family == AF_UNIX ||
-               setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) == 0);
+    bool ok =
+        gvds_transfer_adopt(socket) &&
+        setsockopt(socket, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on) == 0 &&
+        (family == AF_UNIX || setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) == 0);
     return ok ? 0 : errno;
 }
 
