@@ -143,7 +143,10 @@ static void put_identity_column(struct gvds_sql_writer *writer, struct gvds_expr
         /* A key is unique under its own collation and type, so they find the row. */
         gvds_sql_put_column(writer, column);
         gvds_sql_put(writer, is_key ? " = " : writer->dialect->not_distinct);
-        writer->dialect->write_stored(writer, param, column);
+        if (gvds_sql_traits(column) & GVDS_SQL_ZERO_DATES)
+            gvds_sql_put_wrapped(writer, "COALESCE($1, '0000-00-00')", param);
+        else
+            writer->dialect->write_stored(writer, param, column);
     } else if (kind == GVDS_JSON && has_checked_columns) {
         gvds_sql_put_wrapped(writer, "CAST($1 AS CHAR)", column);
         gvds_sql_put(writer, writer->dialect->not_distinct);

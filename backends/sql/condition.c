@@ -114,6 +114,16 @@ static void put_bare(struct gvds_sql_writer *writer, const struct gvds_expr *oth
     gvds_sql_put_column(writer, other);
 }
 
+/* Then one hint serves the indexes of both. */
+static bool share_collation(const struct gvds_expr *a, const struct gvds_expr *b)
+{
+    if (!gvds_sql_is_stored(a) || !gvds_sql_is_stored(b))
+        return false;
+    const struct gvds_column *left = gvds_column_of(a), *right = gvds_column_of(b);
+    return left->collation && right->collation && left->traits == right->traits &&
+           strcmp(left->collation, right->collation) == 0;
+}
+
 static void put_comparison(struct gvds_sql_writer *writer, const struct gvds_expr *expr,
                            bool is_filter)
 {
@@ -128,7 +138,7 @@ static void put_comparison(struct gvds_sql_writer *writer, const struct gvds_exp
     bool is_right_bare = is_direct(writer, mirror, right, lefts, is_filter);
     if (is_filter && !is_left_bare)
         put_hint(writer, op, left, rights);
-    if (is_filter && !is_right_bare)
+    if (is_filter && !is_right_bare && !share_collation(left, right))
         put_hint(writer, mirror, right, lefts);
     put_left(writer, op, left, is_left_bare);
     gvds_sql_put_comparands(writer, op, rights, left,

@@ -47,11 +47,12 @@ static bool can_repeat_first(const struct gvds_expr *expr)
 }
 
 /*
- * MySQL computes in 64 bits. Scaling a result up to them and back makes it fail, as it must, just
- * when it is too large for its own type.
+ * MySQL computes in 64 bits. Moving a result to each end of them and back makes it fail, as it
+ * must, just when it is outside its own type.
  */
-#define AS_INT16(sql) "(" sql " * 281474976710656 DIV 281474976710656)"
-#define AS_INT32(sql) "(" sql " * 4294967296 DIV 4294967296)"
+#define CHECKED(sql, room) "(" sql " + " room " - " room " - " room " + " room ")"
+#define AS_INT16(sql) CHECKED(sql, "9223372036854743040")
+#define AS_INT32(sql) CHECKED(sql, "9223372034707292160")
 
 /* Division is by a given positive number only, as dividing by zero gives NULL. */
 static const struct gvds_sql_rule rules[] = {

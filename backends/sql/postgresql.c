@@ -25,15 +25,18 @@ static const struct gvds_sql_rule rules[] = {
     {"nullif greatest least", "j:j*", NULL, NULL},
     {"greatest least upper lower initcap", NULL, "$f($o*)", NULL},
     {"~ ~* !~ !~*", "b:xx", "($o1 $f $2)", NULL},
-    {"regexp_replace regexp_like regexp_count regexp_substr", NULL, "$f($o*)", NULL},
+    {"regexp_replace regexp_like regexp_count regexp_instr regexp_substr", NULL, "$f($o*)", NULL},
     {"substring", "x:xx*", "substring($o*)", NULL},
     {"-> ->>", NULL, "($1 $f $2)", NULL},
+    {"@> <@", "b:jj", "($1::jsonb $f $2::jsonb)", NULL},
+    {"jsonb_exists", NULL, "($1::jsonb ? $2)", NULL},
     {"& | # << >>", "I:II", "($1 $f $2)", NULL},
     {"extract", NULL, "pg_catalog.extract($*)", NULL},
     {"nullif abs sign ceil floor round trunc sqrt cbrt exp ln log log10 power div degrees radians "
      "sin cos tan cot asin acos atan atan2 length octet_length bit_length substring substr left "
      "right btrim ltrim rtrim lpad rpad replace translate repeat reverse strpos split_part "
-     "starts_with overlay ascii chr md5 encode decode date_trunc date_part make_date",
+     "starts_with overlay ascii chr md5 encode decode to_hex gcd lcm scale "
+     "trim_scale date_trunc date_part date_bin make_date make_time make_timestamp isfinite",
      NULL, "$f($*)", NULL},
     {"concat concat_ws", "x:x*", "$f($*)", NULL},
 
@@ -100,14 +103,16 @@ static bool has_default_collation(const struct gvds_expr *column)
 static bool is_recollated(const struct gvds_sql_writer *writer, const struct gvds_expr *column)
 {
     return gvds_kind_is_text(column->type.kind) && !writer->source_collation &&
-           !has_default_collation(column);
+           !has_default_collation(column) && strcmp(gvds_column_of(column)->collation, "C") != 0;
 }
 
 static void write_column(struct gvds_sql_writer *writer, const struct gvds_expr *expr)
 {
     unsigned traits = gvds_sql_traits(expr);
     bool recollates = is_recollated(writer, expr);
-    gvds_sql_put(writer, traits & GVDS_SQL_AS_JSON ? "to_jsonb(" : recollates ? "(" : "");
+    /* A cast would slip under a bare COLLATE, and the group would no longer be recognised. */
+    const char *opening = gvds_sql_may_be_bare(writer, expr) ? "(" : "COALESCE(";
+    gvds_sql_put(writer, traits & GVDS_SQL_AS_JSON ? "to_jsonb(" : recollates ? opening : "");
     gvds_sql_put_column(writer, expr);
     gvds_sql_put(writer, traits & GVDS_SQL_AS_TEXT ? "::text" : "");
     gvds_sql_put(writer, traits & GVDS_SQL_AS_JSON ? ")" : recollates ? " COLLATE \"C\")" : "");
@@ -181,6 +186,16 @@ static void put_hinted(struct gvds_sql_writer *writer, const struct gvds_expr *o
         gvds_sql_put_comparand(writer, other, column);
     else
         gvds_sql_put_column(writer, other);
+    if (gvds_sql_traits(column) & GVDS_SQL_AS_TEXT)
+        gvds_buffer_format(&writer->out, "::%s", gvds_column_of(column)->native_type);
+}
+
+/* Other types that are shown as text could refuse the text that they are compared with. */
+static bool takes_any_text(const struct gvds_column *column)
+{
+    const char *dot = strrchr(column->native_type, '.');
+    const char *name = dot ? dot + 1 : column->native_type;
+    return strcmp(name, "citext") == 0 || strcmp(name, "name") == 0;
 }
 
 /* Equal bytes are equal under a nondeterministic collation too. */
@@ -188,7 +203,8 @@ static void write_hint(struct gvds_sql_writer *writer, enum gvds_op op,
                        const struct gvds_expr *column, struct gvds_exprs others)
 {
     if ((op != GVDS_OP_EQ && op != GVDS_OP_IN) || !gvds_kind_is_text(column->type.kind) ||
-        gvds_sql_traits(column) & (GVDS_SQL_AS_TEXT | GVDS_SQL_BYTE_EQUAL))
+        (gvds_sql_traits(column) & GVDS_SQL_AS_TEXT ? !takes_any_text(gvds_column_of(column))
+                                                    : gvds_sql_traits(column) & GVDS_SQL_BYTE_EQUAL))
         return;
     GVDS_EACH(other, others)
         if (!keeps_collation(column, *other) ||

@@ -142,6 +142,8 @@ static void put_arguments(struct gvds_sql_writer *writer, const struct gvds_expr
 {
     size_t first = which == '*' ? 0 : (size_t)(which - '1');
     size_t end = which == '*' ? expr->args.count : first + 1;
+    if (expr->op == GVDS_OP_AGGREGATE && !end)
+        end = 1; /* count(*) */
     for (size_t i = first; i < end; i++) {
         gvds_sql_put(writer, i == first ? "" : ", ");
         if (expr->op == GVDS_OP_AGGREGATE)

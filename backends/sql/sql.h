@@ -3,7 +3,8 @@
  *
  * The text assumes a session in UTF-8 and UTC. On MySQL and MariaDB it also assumes that
  * collation_connection is binary without padding (utf8mb4_0900_bin, utf8mb4_nopad_bin), that
- * max_sort_length is GVDS_SQL_SORT_BYTES, and that sql_mode is GVDS_SQL_MYSQL_MODE.
+ * max_sort_length is GVDS_SQL_SORT_BYTES, and that sql_mode is GVDS_SQL_MYSQL_MODE. MariaDB's
+ * subquery_cache must be off: it takes 'a' and 'A' in an outer row for the same value.
  */
 #pragma once
 

@@ -6,29 +6,11 @@
 #include "base/expr/cast.h"
 #include "base/expr/compare.h"
 #include "base/expr/decimal.h"
+#include "base/expr/forms.h"
 #include "base/expr/scan.h"
 
 enum {
     REAL_DIGITS = 15 /* that SQLite shows of a real, and that PostgreSQL keeps in a numeric */
-};
-
-static const int64_t powers_of_ten[REAL_DIGITS + 1] = {
-    1,
-    10,
-    100,
-    1000,
-    10000,
-    100000,
-    1000000,
-    10000000,
-    100000000,
-    1000000000,
-    10000000000,
-    100000000000,
-    1000000000000,
-    10000000000000,
-    100000000000000,
-    1000000000000000,
 };
 
 struct gvds_sqlite_cell gvds_sqlite_cell_of(sqlite3_value *value)
@@ -98,9 +80,11 @@ static bool read_float(struct gvds_sqlite_cell cell, enum gvds_kind kind, struct
     else if (cell.storage == SQLITE_INTEGER && cell.integer <= most_exact &&
              cell.integer >= -most_exact)
         *value = gvds_real(kind, (double)cell.integer);
+    else if (is_word(cell, "NaN"))
+        *value = gvds_real(kind, NAN);
     else
-        return *value = gvds_real(kind, NAN), is_word(cell, "NaN");
-    return kind == GVDS_FLOAT64 || (double)(float)value->real == value->real;
+        return false;
+    return kind == GVDS_FLOAT64 || isnan(value->real) || (double)(float)value->real == value->real;
 }
 
 /* Prices and their like need no text in between. */
@@ -110,9 +94,9 @@ static bool read_short_decimal(struct gvds_sqlite_cell cell, struct gvds_type ty
     if (!type.length || type.scale < 0 || type.scale > REAL_DIGITS)
         return false;
     double real = cell.storage == SQLITE_INTEGER ? (double)cell.integer : cell.real;
-    double unit = (double)powers_of_ten[type.scale], unscaled = rint(real * unit);
+    double unit = (double)gvds_powers_of_ten[type.scale], unscaled = rint(real * unit);
     int digits = type.length < REAL_DIGITS ? type.length : REAL_DIGITS;
-    if (!(fabs(unscaled) < (double)powers_of_ten[digits]) || unscaled / unit != real)
+    if (!(fabs(unscaled) < (double)gvds_powers_of_ten[digits]) || unscaled / unit != real)
         return false;
     *value = gvds_decimal((int64_t)unscaled, type.scale);
     return true;
