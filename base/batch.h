@@ -38,6 +38,15 @@ static inline struct gvds_value *gvds_batch_add(struct gvds_batch *batch)
     return gvds_batch_row(batch, batch->count++);
 }
 
+/* Adds a copy of `row` that borrows the same bytes. */
+static inline bool gvds_batch_add_borrowed(struct gvds_batch *batch, const struct gvds_value *row)
+{
+    struct gvds_value *copy = gvds_batch_add(batch);
+    for (size_t i = 0; copy && i < batch->width; i++)
+        copy[i] = row[i];
+    return copy;
+}
+
 /* Adds a copy of `row` and of its bytes. */
 bool gvds_batch_add_copy(struct gvds_batch *batch, const struct gvds_value *row);
 /* The memory that the batch holds. */

@@ -10,8 +10,9 @@
 /* All zeros is a call with no deadline. */
 struct gvds_call {
     struct gvds_diag diag;
-    int64_t deadline_ms;   /* on gvds_clock_ms; 0 for none */
-    atomic_bool cancelled; /* the one field that another thread may set */
+    int64_t deadline_ms;            /* on gvds_clock_ms; 0 for none */
+    atomic_bool cancelled;          /* the one field that another thread may set */
+    const struct gvds_call *parent; /* of work done on another call's behalf: ends with it */
 };
 
 /* The longest that any wait goes without looking at `cancelled`. */

@@ -97,6 +97,15 @@ void gvds_diag_withdraw(struct gvds_diag *diag, size_t first)
     diag->errors = first;
 }
 
+void gvds_diag_move(struct gvds_diag *to, struct gvds_diag *from, size_t first)
+{
+    for (size_t i = first; i < from->errors; i++) {
+        const struct gvds_record *record = &from->records[i];
+        gvds_fail_native(to, record->state, record->native, "%s", record->message);
+    }
+    gvds_diag_withdraw(from, first);
+}
+
 bool gvds_diag_settle(struct gvds_diag *diag, bool succeeded)
 {
     if (!succeeded && !diag->errors) {

@@ -40,6 +40,8 @@ void gvds_diag_prefix(struct gvds_diag *diag, size_t first, const char *format, 
 bool gvds_diag_is(const struct gvds_diag *diag, const char *state);
 /* Withdraws errors `first` and later, once the caller has recovered from them. */
 void gvds_diag_withdraw(struct gvds_diag *diag, size_t first);
+/* Moves errors `first` and later to the end of another list. */
+void gvds_diag_move(struct gvds_diag *to, struct gvds_diag *from, size_t first);
 /* Returns `succeeded`, after making sure that a failure has a record. */
 bool gvds_diag_settle(struct gvds_diag *diag, bool succeeded);
 /* Frees every record. */

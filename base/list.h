@@ -17,6 +17,11 @@
                                                        &(list).capacity, sizeof *(list).items)) && \
      ((list).items[(list).count] = (__VA_ARGS__), ++(list).count))
 
+/* Appends every item of `more`, a list of the same type. */
+#define GVDS_EXTEND(arena, list, more)                                                             \
+    gvds_list_extend(arena, &(list).items, &(list).count, &(list).capacity, (more).items,          \
+                     (more).count, sizeof *(list).items)
+
 /* Points `item` at each item in turn. */
 #define GVDS_EACH(item, list)                                                                      \
     for (__typeof__(*(list).items) *item = (list).items;                                           \
@@ -27,3 +32,5 @@ struct gvds_strings GVDS_LIST(const char *);
 
 bool gvds_list_grow(struct gvds_arena *arena, void *items_address, size_t count, size_t *capacity,
                     size_t item_size);
+bool gvds_list_extend(struct gvds_arena *arena, void *items_address, size_t *count,
+                      size_t *capacity, const void *more, size_t more_count, size_t item_size);

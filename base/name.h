@@ -1,14 +1,15 @@
 /* Comparing names and keywords without regard to case, whatever the host's locale. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "base/list.h"
 
 /* A name as a statement spells it. `text` is NULL for a part that was left out. */
 struct gvds_name {
     const char *text;
     bool quoted;
 };
+
+struct gvds_names GVDS_LIST(struct gvds_name);
 
 enum gvds_match {
     GVDS_MATCH_NONE,

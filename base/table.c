@@ -12,6 +12,11 @@ static bool copy_string(struct gvds_arena *arena, const char **string)
     return *string;
 }
 
+bool gvds_entry_keep(struct gvds_entry *entry, struct gvds_arena *arena)
+{
+    return copy_string(arena, &entry->schema) && copy_string(arena, &entry->name);
+}
+
 static bool copy_foreign_key(struct gvds_arena *arena, struct gvds_foreign_key *key)
 {
     bool ok = copy_string(arena, &key->name) && copy_string(arena, &key->target_schema) &&

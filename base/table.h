@@ -74,6 +74,8 @@ struct gvds_table {
     uint32_t traits; /* only the backend reads this */
 };
 
+/* Moves the entry's names into `arena`. */
+bool gvds_entry_keep(struct gvds_entry *entry, struct gvds_arena *arena);
 /* A deep copy, or NULL. */
 struct gvds_table *gvds_table_copy(const struct gvds_table *table, struct gvds_arena *arena);
 /* Whether a plan made for one would serve the other: estimates may differ. */

@@ -141,7 +141,7 @@ static bool probe(struct gvds_link *link, const char *native_text, const struct 
 
 GVDS_BACKEND_EXPORT const struct gvds_backend gvds_backend = {
     .abi = GVDS_BACKEND_ABI,
-    .capabilities = GVDS_CAN_LOOK_UP_KEYS,
+    .capabilities = GVDS_CAN_LOOK_UP_KEYS | GVDS_CAN_STORE_ATOMICALLY,
     .default_port = 6379,
     .open = open_site,
     .close = close_site,

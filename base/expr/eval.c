@@ -64,9 +64,7 @@ static inline bool holds(enum gvds_op op, const struct gvds_value *a, const stru
     int order = gvds_kind_is_integer(a->kind)
                     ? (a->integer > b->integer) - (a->integer < b->integer)
                     : gvds_value_compare(a, b);
-    if (!order)
-        return op == GVDS_OP_LE || op == GVDS_OP_GE;
-    return (order < 0) == (op == GVDS_OP_LT || op == GVDS_OP_LE);
+    return gvds_comparison_holds(op, order);
 }
 
 static bool concatenate(struct gvds_eval *eval, enum gvds_kind kind, struct gvds_value a,

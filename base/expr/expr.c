@@ -56,6 +56,15 @@ struct gvds_expr *gvds_expr_column(struct gvds_arena *arena, const struct gvds_r
     return expr;
 }
 
+struct gvds_expr *gvds_expr_clone(struct gvds_arena *arena, const struct gvds_expr *expr)
+{
+    struct gvds_expr *clone = gvds_arena_copy(arena, expr, sizeof *expr);
+    if (!clone)
+        return NULL;
+    clone->args = (struct gvds_exprs){0};
+    return GVDS_EXTEND(arena, clone->args, expr->args) ? clone : NULL;
+}
+
 static bool same_constant(const struct gvds_value *a, const struct gvds_value *b)
 {
     if (a->kind != b->kind || a->is_wide != b->is_wide)

@@ -110,6 +110,9 @@ struct gvds_expr *gvds_expr_slot(struct gvds_arena *arena, struct gvds_type type
 struct gvds_expr *gvds_expr_column(struct gvds_arena *arena, const struct gvds_relation *relation,
                                    size_t index);
 
+/* A copy of one node, with a list of arguments of its own. */
+struct gvds_expr *gvds_expr_clone(struct gvds_arena *arena, const struct gvds_expr *expr);
+
 /* Whether both compute the same thing in the same way. Subqueries are equal only if shared. */
 bool gvds_expr_equal(const struct gvds_expr *a, const struct gvds_expr *b);
 /* Appends the operands of nested ANDs, or else the expression itself. */
@@ -125,6 +128,15 @@ bool gvds_expr_has_op(const struct gvds_expr *expr, enum gvds_op op);
 static inline bool gvds_op_is_comparison(enum gvds_op op)
 {
     return op >= GVDS_OP_EQ && op <= GVDS_OP_GE;
+}
+
+/* `order` is negative, zero or positive, as from gvds_value_compare. */
+static inline bool gvds_comparison_holds(enum gvds_op op, int order)
+{
+    if (!order)
+        return op == GVDS_OP_EQ || op == GVDS_OP_LE || op == GVDS_OP_GE;
+    return op == GVDS_OP_NE || (order < 0 ? op == GVDS_OP_LT || op == GVDS_OP_LE
+                                          : op == GVDS_OP_GT || op == GVDS_OP_GE);
 }
 
 static inline bool gvds_op_is_subquery(enum gvds_op op)

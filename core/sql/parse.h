@@ -7,8 +7,6 @@
 #include "base/name.h"
 
 struct gvds_syntax;
-struct gvds_names GVDS_LIST(struct gvds_name);
-
 /*
  * The tree lives in `arena` and borrows `text`. Binding never changes it, so it can be bound again.
  * An error gives the line and column, and the word that was found there.
