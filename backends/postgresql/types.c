@@ -29,7 +29,7 @@ const struct gvds_pg_form gvds_pg_forms[GVDS_KIND_COUNT] = {
 
 struct gvds_type gvds_pg_type(uint32_t oid, int32_t modifier)
 {
-    struct gvds_type type = {.oid = 0};
+    struct gvds_type type = {0};
     if (oid == VARCHAR_OID || oid == JSONB_OID)
         type.kind = oid == JSONB_OID ? GVDS_JSON : GVDS_TEXT;
     for (enum gvds_kind kind = GVDS_BOOL; kind < GVDS_KIND_COUNT; kind++)
