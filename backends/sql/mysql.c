@@ -320,25 +320,79 @@ static bool is_default_escape(const struct gvds_expr *escape)
     return escape->op == GVDS_OP_CONST && escape->value.size == 1 && escape->value.bytes[0] == '\\';
 }
 
+/*
+ * The range that the server reads from an index for `LIKE 'prefix%'` leaves out some characters
+ * that may follow the prefix, emoji among them. These ranges, of characters in hex, put them back.
+ */
+static const struct like_range {
+    const char *collation; /* how its name starts */
+    const char *from, *to; /* `to` is repeated to the column's length; NULL if nothing is missed */
+    bool pads;             /* then `from` is repeated too, to come before the bare prefix */
+    bool is_enough;        /* without the LIKE */
+} like_ranges[] = {
+    {"utf8mb4_general_", NULL, NULL, false, false},
+    {"utf8mb3_general_", NULL, NULL, false, false},
+    {"utf8mb3_unicode_", NULL, NULL, false, false},
+    {"utf8mb4_unicode_", "efbfbf", "f48fbfbf", false, false},
+    {"utf8mb4_0900_a", "f48fbfbf", "efbfbd", false, false},
+    {"utf8mb4_uca1400_a", "f48fbfbf", "efbfbd", false, false},
+    {"utf8mb4_nopad_bin", "", "f48fbfbf", false, true},
+    {"utf8mb4_bin", "00", "f48fbfbf", true, true},
+};
+
+static void put_like_bound(struct gvds_sql_writer *writer, const struct gvds_expr *column,
+                           const struct gvds_expr *pattern, const char *hex, bool repeats)
+{
+    size_t length = gvds_sql_length_of(column);
+    gvds_sql_put(writer, "CONCAT(SUBSTRING_INDEX(SUBSTRING_INDEX(SUBSTRING_INDEX(");
+    gvds_sql_put_given(writer, pattern, 0);
+    gvds_buffer_format(&writer->out,
+                       ", '%%', 1), '_', 1), CAST(X'5c' AS CHAR), 1),"
+                       " REPEAT(CAST(X'%s' AS CHAR), %zu)) COLLATE %s",
+                       hex,
+                       !repeats                 ? 1
+                       : length < MAX_KEY_CHARS ? length
+                                                : MAX_KEY_CHARS,
+                       gvds_column_of(column)->collation);
+}
+
+static void put_like_hint(struct gvds_sql_writer *writer, const struct gvds_expr *column,
+                          const struct gvds_expr *pattern)
+{
+    const char *collation = gvds_column_of(column)->collation;
+    const struct like_range *range = like_ranges, *end = like_ranges + GVDS_COUNT(like_ranges);
+    while (range < end && strncmp(collation, range->collation, strlen(range->collation)) != 0)
+        range++;
+    if (range == end)
+        return;
+    gvds_sql_put(writer, "(");
+    if (!range->is_enough) {
+        put_between(writer, "", column, " LIKE ");
+        put_hinted(writer, pattern, column);
+    }
+    if (range->to) {
+        put_between(writer, range->is_enough ? "" : " OR ", column, " BETWEEN ");
+        put_like_bound(writer, column, pattern, range->from, range->pads);
+        gvds_sql_put(writer, " AND ");
+        put_like_bound(writer, column, pattern, range->to, true);
+    }
+    gvds_sql_put(writer, ") AND ");
+}
+
 static void write_hint(struct gvds_sql_writer *writer, enum gvds_op op,
                        const struct gvds_expr *column, struct gvds_exprs others)
 {
-    bool is_text = is_recollated(writer, column) && has_plain_collation(column);
+    bool is_text = is_collated(column->type.kind) && has_plain_collation(column);
     if (op == GVDS_OP_LIKE) {
-        /* In other character sets the bytes of `\`, `%` and `_` can be parts of characters. */
-        if (!is_text || !gvds_sql_is_indexed(column) || !is_default_escape(others.items[1]) ||
-            strncmp(gvds_column_of(column)->collation, "utf8", strlen("utf8")) != 0)
-            return;
-        put_between(writer, "", column, " LIKE ");
-        put_hinted(writer, others.items[0], column);
-    } else if (is_text ? op == GVDS_OP_EQ || op == GVDS_OP_IN
+        if (is_text && !writer->source_collation && gvds_sql_is_indexed(column) &&
+            !(gvds_sql_traits(column) & GVDS_SQL_AS_TEXT) && is_default_escape(others.items[1]))
+            put_like_hint(writer, column, others.items[0]);
+    } else if (is_text ? is_recollated(writer, column) && (op == GVDS_OP_EQ || op == GVDS_OP_IN)
                        : gvds_sql_traits(column) & GVDS_SQL_ZERO_DATES) {
         gvds_sql_put_column(writer, column);
         gvds_sql_put_comparands(writer, op, others, column, put_hinted);
-    } else {
-        return;
+        gvds_sql_put(writer, " AND ");
     }
-    gvds_sql_put(writer, " AND ");
 }
 
 static void write_like(struct gvds_sql_writer *writer, const struct gvds_expr *expr)
@@ -351,7 +405,9 @@ static void write_like(struct gvds_sql_writer *writer, const struct gvds_expr *e
         gvds_sql_refuse(writer, "this form of LIKE");
         return;
     }
-    gvds_sql_put_wrapped(writer, "$1 LIKE ", text);
+    /* CONCAT keeps MariaDB from its own range over a binary index: see like_ranges. */
+    bool hides = writer->dialect == &gvds_sql_mariadb && !writer->source_collation;
+    gvds_sql_put_wrapped(writer, hides ? "CONCAT($1) LIKE " : "$1 LIKE ", text);
     if (!escape->value.size) {
         gvds_sql_put_wrapped(writer, "REPLACE($1, '!', '!!') ESCAPE '!'", pattern);
         return;

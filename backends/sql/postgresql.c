@@ -203,8 +203,9 @@ static void write_hint(struct gvds_sql_writer *writer, enum gvds_op op,
                        const struct gvds_expr *column, struct gvds_exprs others)
 {
     if ((op != GVDS_OP_EQ && op != GVDS_OP_IN) || !gvds_kind_is_text(column->type.kind) ||
-        (gvds_sql_traits(column) & GVDS_SQL_AS_TEXT ? !takes_any_text(gvds_column_of(column))
-                                                    : gvds_sql_traits(column) & GVDS_SQL_BYTE_EQUAL))
+        (gvds_sql_traits(column) & GVDS_SQL_AS_TEXT
+             ? !takes_any_text(gvds_column_of(column))
+             : gvds_sql_traits(column) & GVDS_SQL_BYTE_EQUAL))
         return;
     GVDS_EACH(other, others)
         if (!keeps_collation(column, *other) ||
