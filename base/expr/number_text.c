@@ -178,7 +178,7 @@ static bool divide_limbs(uint64_t *limbs, uint64_t base, int times)
     return exact;
 }
 
-static uint64_t power_of_five(unsigned exponent)
+static uint64_t power_of_five(int exponent)
 {
     return gvds_powers_of_ten[exponent] >> exponent;
 }
@@ -188,9 +188,8 @@ static struct scaled scale(uint64_t number, int twos, int tens)
 {
     twos += tens;
     if (tens >= 0 && tens <= 30 && twos <= 0) { /* 55 bits times 5^30 fit in 128 */
-        unsigned half = (unsigned)tens / 2;
         unsigned __int128 product =
-            (unsigned __int128)number * power_of_five(half) * power_of_five((unsigned)tens - half);
+            (unsigned __int128)number * power_of_five(tens / 2) * power_of_five((tens + 1) / 2);
         return (struct scaled){(uint64_t)(product >> -twos), product >> -twos << -twos == product};
     }
     uint64_t limbs[LIMBS] = {number};
