@@ -309,7 +309,8 @@ static void put_hinted(struct gvds_sql_writer *writer, const struct gvds_expr *o
                 (other->op == GVDS_OP_CONST && !needs_hex(&other->value)))) {
         gvds_sql_put_given(writer, other, 0);
     } else {
-        gvds_sql_put_wrapped(writer, "CONVERT($1 USING ", other);
+        /* Without CONCAT, MySQL refuses a parameter that the character set cannot hold. */
+        gvds_sql_put_wrapped(writer, "CONVERT(CONCAT($1) USING ", other);
         gvds_buffer_format(&writer->out, "%.*s) COLLATE %s", (int)strcspn(collation, "_"),
                            collation, collation);
     }
@@ -344,15 +345,14 @@ static void put_like_bound(struct gvds_sql_writer *writer, const struct gvds_exp
                            const struct gvds_expr *pattern, const char *hex, bool repeats)
 {
     size_t length = gvds_sql_length_of(column);
-    gvds_sql_put(writer, "CONCAT(SUBSTRING_INDEX(SUBSTRING_INDEX(SUBSTRING_INDEX(");
+    size_t count = length < MAX_KEY_CHARS ? length : MAX_KEY_CHARS;
+    /* MySQL ignores a bound that is longer than the column. */
+    gvds_sql_put(writer, "LEFT(CONCAT(SUBSTRING_INDEX(SUBSTRING_INDEX(SUBSTRING_INDEX(");
     gvds_sql_put_given(writer, pattern, 0);
     gvds_buffer_format(&writer->out,
                        ", '%%', 1), '_', 1), CAST(X'5c' AS CHAR), 1),"
-                       " REPEAT(CAST(X'%s' AS CHAR), %zu)) COLLATE %s",
-                       hex,
-                       !repeats                 ? 1
-                       : length < MAX_KEY_CHARS ? length
-                                                : MAX_KEY_CHARS,
+                       " REPEAT(CAST(X'%s' AS CHAR), %zu)), %zu) COLLATE %s",
+                       hex, repeats ? count : 1, length < INT32_MAX ? length : INT32_MAX,
                        gvds_column_of(column)->collation);
 }
 
