@@ -6,8 +6,8 @@ import uuid
 import pyodbc
 import pytest
 
-from expression_cases import AGGREGATED, AGGREGATES, CASES
-from expression_oracle import Failure, agrees, expand, postgresql_outcome
+from support.expression_cases import AGGREGATED, AGGREGATES, CASES
+from support.expression_oracle import Failure, agrees, expand, postgresql_outcome
 from support.odbc import fails, rows
 
 

@@ -2,10 +2,14 @@
 
 import itertools
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Context, Decimal
+from typing import Any
 
 import psycopg2
+
+from support.sources import SqlSource
 
 # ODBC has fewer SQLSTATEs than PostgreSQL.
 ODBC_STATES = {
@@ -20,20 +24,23 @@ class Failure:
     state: str
 
 
-def expand(cases):
+Outcome = str | Failure | None
+
+
+def expand(cases: list[Any]) -> Iterator[str]:
     for template, *lists in cases:
         for values in itertools.product(*lists):
             yield template.format(*values)
 
 
-def postgresql_outcome(source, statement):
+def postgresql_outcome(source: SqlSource, statement: str) -> Outcome:
     try:
         return source.run(statement)[0][0]
     except psycopg2.Error as error:
         return Failure(ODBC_STATES.get(error.pgcode, error.pgcode))
 
 
-def agrees(ours, theirs):
+def agrees(ours: Outcome, theirs: Outcome) -> bool:
     """Past 38 digits a result may be refused, or have its fraction rounded."""
     if ours == theirs:
         return True

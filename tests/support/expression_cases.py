@@ -3,22 +3,23 @@
 import random
 import struct
 from decimal import Decimal
+from typing import Any
 
 
-def quoted(*texts):
+def quoted(*texts: str) -> list[str]:
     return ["'" + text.replace("'", "''") + "'" for text in texts]
 
 
-def typed(kind, *values):
+def typed(kind: str, *values: object) -> list[str]:
     return [f"{literal}::{kind}" for literal in quoted(*map(str, values))]
 
 
-def random_floats(code, count):
+def random_floats(code: str, count: int) -> tuple[float, ...]:
     bits = random.Random(code).randbytes(struct.calcsize(code) * count)
     return struct.unpack(f"{count}{code}", bits)
 
 
-def random_decimals(seed, count, digits):
+def random_decimals(seed: int, count: int, digits: int) -> list[str]:
     pick = random.Random(seed)
     return typed("numeric", *(
         Decimal(pick.randrange(-(size := 10 ** pick.randint(1, digits)), size))
@@ -70,7 +71,7 @@ PATTERNS = quoted("", "a", "^a+$", "A|é", "(a)(b)?", "\\s*", ".", "[[:upper:]]\
                   "[é-ëh]+",
                   "[^é]", "[]a]", "\\x61", "(")
 
-CASES = {
+CASES: dict[str, list[Any]] = {
     "number input": [
         ("CAST({} AS {})", quoted(
             "", " 12 ", "+5", "-0", "1.", ".5", ".", "1e3", "1E-2", "1e", "1 2", "007", "32768",
