@@ -106,7 +106,7 @@ static const struct gvds_sql_rule rules[] = {
     {"abs", "s:s", AS_INT16("ABS($1)"), NULL},
     {"abs", "i:i", AS_INT32("ABS($1)"), NULL},
     {"abs", "N:N", "ABS($1)", NULL},
-    {"floor ceil", "d:d", "$f($1)", NULL},
+    {"floor ceil", "d:d", "CAST($f($1) AS DOUBLE)", NULL},
     {"floor ceil round", "n:n", "CAST($f($1) AS DECIMAL(65))", NULL},
     {"round", "n:ni", "CAST($1 AS DECIMAL(65,$s))", has_fixed_scale},
     {"length", "i:x", "CHAR_LENGTH($1)", NULL},
