@@ -32,9 +32,10 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(CORE REQUIRED IMPORTED_TARGET libconfig libutf8proc libxxhash libpcre2-8 yajl)
+pkg_check_modules(CORE REQUIRED IMPORTED_TARGET libconfig libutf8proc libxxhash libpcre2-8 yajl
+                  libsodium)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS base/*.c core/*.c backends/sql/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS base/*.c cache/*.c core/*.c backends/sql/*.c)
 add_library(gvds SHARED ${sources})
 target_link_libraries(gvds PRIVATE PkgConfig::CORE PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m)
 # nodelete: fork handlers and the client libraries' own state must outlive the host's dlclose.

@@ -58,6 +58,23 @@ struct gvds_program {
     uint64_t id;      /* set by the core; never reused, so a link can key prepared state by it */
 };
 
+/* What a site learns of its server when it first connects. Other processes may be given it. */
+struct gvds_server_facts {
+    /* Names the database, alike under every address, login and host, and unlike any other. */
+    char identity[160];
+    /* Why it has no sound change token, for a user to read; "" if it has one. */
+    char why_no_token[160];
+    uint64_t traits; /* only the backend reads this: whatever `offer` and `compile` need */
+};
+
+/*
+ * A change token: while it stays the same, a request gives the same rows. It is a hash of whatever
+ * the source offers, and is read before the rows are.
+ */
+struct gvds_change_token {
+    uint64_t words[2]; /* zeros if none could be had, or if it does not vouch for these rows */
+};
+
 /* Why a request failed, beyond its SQLSTATE. The core zeroes it before `start`. */
 struct gvds_outcome {
     int64_t changed_rows; /* matched by a write, summed over the rows of parameters */
@@ -69,6 +86,13 @@ struct gvds_outcome {
      */
     bool is_declined;
     bool is_unsent; /* the link was found lost before the request could have reached the source */
+
+    /* Set by the core, for a SELECT outside a transaction whose result it may cache. */
+    bool is_for_cache;
+    bool wants_token; /* only if the server has one and every table is TOKENED */
+    struct gvds_change_token
+        token;          /* if wanted, by the time it is `done`, and in no extra round trip */
+    int64_t expires_ms; /* when, on gvds_clock_ms, a row that was read will expire; 0 for never */
 };
 
 enum gvds_link_state {
@@ -207,4 +231,16 @@ struct gvds_backend {
     /* A writable source has exactly one of these. */
     const struct gvds_transaction_methods *transactions;
     const struct gvds_record_methods *records;
+
+    /* For the cache. With `facts` NULL, nothing of the source is cached. */
+    /* Once `list` has succeeded on the link. No I/O. */
+    void (*facts)(struct gvds_link *link, struct gvds_server_facts *facts);
+    /* Lets `offer` and `compile` work before any link has been made. NULL if they do anyway. */
+    void (*adopt)(struct gvds_site *site, const struct gvds_server_facts *facts);
+    /*
+     * The token that a SELECT's `start` would give now, in one small round trip, outside any
+     * transaction. NULL if no server of this kind has a sound one.
+     */
+    bool (*check)(struct gvds_link *link, const struct gvds_program *program,
+                  struct gvds_change_token *token, struct gvds_call *call);
 };

@@ -67,7 +67,7 @@ static bool same_column(const struct gvds_column *a, const struct gvds_column *b
 
 bool gvds_table_same(const struct gvds_table *a, const struct gvds_table *b)
 {
-    bool same = a->is_view == b->is_view && a->traits == b->traits &&
+    bool same = a->is_view == b->is_view && a->flags == b->flags && a->traits == b->traits &&
                 a->columns.count == b->columns.count && a->indexes.count == b->indexes.count &&
                 same_indexes(a->identity, b->identity);
     for (size_t i = 0; same && i < a->columns.count; i++)

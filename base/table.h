@@ -10,6 +10,8 @@ enum gvds_column_flags {
     GVDS_COLUMN_READ_ONLY = 1 << 2, /* generated */
     GVDS_COLUMN_UNLISTED = 1 << 3,  /* can be named, but `*` leaves it out */
     GVDS_COLUMN_INTERNAL = 1 << 4,  /* for the core alone: no statement or listing shows it */
+    /* It stores exactly the value that it is assigned: no rounding, trimming or respelling. */
+    GVDS_COLUMN_VERBATIM = 1 << 5,
 };
 
 struct gvds_column {
@@ -57,11 +59,26 @@ struct gvds_entry {
 };
 struct gvds_entries GVDS_LIST(struct gvds_entry);
 
+/* What the cache must know of a table. Zero is the safe answer to each. */
+enum gvds_table_flags {
+    /* Its rows change only when data at its source is written: it may be cached. */
+    GVDS_TABLE_STEADY = 1 << 0,
+    /* ...and every such write moves the source's change token. */
+    GVDS_TABLE_TOKENED = 1 << 1,
+    /* ...and only a write to this very table changes them: no view, parent, alias or policy. */
+    GVDS_TABLE_SELF_CONTAINED = 1 << 2,
+    /* A write to it changes no other table: no trigger, rule, cascade, parent or child. */
+    GVDS_TABLE_WRITES_STAY = 1 << 3,
+    /* An UPDATE changes no column that it does not assign: none is generated or ON UPDATE. */
+    GVDS_TABLE_UPDATES_STAY = 1 << 4,
+};
+
 struct gvds_table {
     const char *schema, *name;
     bool is_view;
     /* Documents: any name may become a field, so writes may name columns that are not listed. */
     bool is_open;
+    unsigned flags; /* enum gvds_table_flags */
     struct gvds_columns columns;
     struct GVDS_LIST(struct gvds_index) indexes;
     struct GVDS_LIST(struct gvds_foreign_key) foreign_keys;
