@@ -40,10 +40,12 @@ void gvds_sql_put_comparand(struct gvds_sql_writer *writer, const struct gvds_ex
 {
     enum gvds_kind kind = other->type.kind;
     bool needs_no_type = kind == GVDS_TEXT || gvds_kind_is_integer(kind);
-    if (other->op == GVDS_OP_CONST && needs_no_type && column->op == GVDS_OP_COLUMN)
+    /* MySQL, whose markers have no numbers, types them too by what they are beside. */
+    bool takes_type = other->op == GVDS_OP_CONST
+                          ? column->op == GVDS_OP_COLUMN
+                          : other->op == GVDS_OP_PARAM && !writer->dialect->marker;
+    if (needs_no_type && takes_type)
         gvds_sql_put_given(writer, other, 0);
-    else if (other->op == GVDS_OP_PARAM && needs_no_type && !writer->dialect->marker)
-        gvds_sql_put_given(writer, other, 0); /* MySQL types a marker by what it is beside */
     else if (kind == GVDS_JSON)
         gvds_sql_put_key(writer, other, GVDS_SQL_FOR_EQUALITY);
     else

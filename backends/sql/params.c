@@ -127,8 +127,13 @@ static void put_marker(struct gvds_sql_writer *writer, const struct gvds_expr *e
                        unsigned limits)
 {
     struct gvds_sql_program *program = writer->program;
-    size_t number = number_param(writer, expr), offset = writer->out.size;
-    add_marker(&writer->out, writer->dialect, number);
+    size_t known = program->params.count, offset = writer->out.size;
+    size_t number = number_param(writer, expr);
+    /* A bare `?` takes the next number, and spares SQLite a search through those before it. */
+    if (writer->dialect->marker == '?' && number > known)
+        gvds_sql_put(writer, "?");
+    else
+        add_marker(&writer->out, writer->dialect, number);
     struct gvds_sql_marker marker = {offset, writer->out.size - offset, number - 1};
     if (number && GVDS_APPEND(writer->arena, program->markers, marker))
         program->params.items[number - 1].limits |= limits;

@@ -118,11 +118,20 @@ static void write_column(struct gvds_sql_writer *writer, const struct gvds_expr 
     gvds_sql_put(writer, traits & GVDS_SQL_AS_JSON ? ")" : recollates ? " COLLATE \"C\")" : "");
 }
 
+/* A literal is left for the function to type, as in to_tsvector('english', body). */
+static void put_remote_argument(struct gvds_sql_writer *writer, const struct gvds_expr *arg)
+{
+    if (arg->op == GVDS_OP_CONST && arg->type.kind == GVDS_TEXT)
+        gvds_sql_put_given(writer, arg, 0);
+    else
+        gvds_sql_put_value(writer, arg);
+}
+
 static void write_remote(struct gvds_sql_writer *writer, const struct gvds_expr *expr)
 {
     bool recollates = gvds_kind_is_text(expr->type.kind) && !writer->source_collation;
     gvds_sql_put(writer, expr->type.kind == GVDS_JSON ? "to_json(" : "(");
-    gvds_sql_put_remote_call(writer, expr, gvds_sql_put_value);
+    gvds_sql_put_remote_call(writer, expr, put_remote_argument);
     add_type(&writer->out, expr->type.kind == GVDS_JSON ? GVDS_UNKNOWN : expr->type.kind);
     gvds_sql_put(writer, recollates ? " COLLATE \"C\")" : ")");
 }
@@ -208,8 +217,8 @@ static void write_hint(struct gvds_sql_writer *writer, enum gvds_op op,
              : gvds_sql_traits(column) & GVDS_SQL_BYTE_EQUAL))
         return;
     GVDS_EACH(other, others)
-        if (!keeps_collation(column, *other) ||
-            !(gvds_expr_is_given(*other) || gvds_sql_may_be_bare(writer, *other)))
+        if (!gvds_expr_is_given(*other) &&
+            !(gvds_sql_may_be_bare(writer, *other) && keeps_collation(column, *other)))
             return;
     gvds_sql_put_column(writer, column);
     gvds_sql_put_comparands(writer, op, others, column, put_hinted);

@@ -52,7 +52,8 @@ static void write_literal(struct gvds_buffer *out, const struct gvds_value *valu
 static void write_given(struct gvds_sql_writer *writer, const struct gvds_expr *expr)
 {
     enum gvds_kind kind = expr->op == GVDS_OP_CONST ? expr->value.kind : GVDS_UNKNOWN;
-    if (kind >= GVDS_FLOAT32 && kind <= GVDS_TIMESTAMPTZ) {
+    bool has_few_calls = writer->program->calls.count < MAX_SEARCHED_CALLS;
+    if (gvds_kind_is_float(kind) || (kind >= GVDS_DATE && kind < GVDS_TEXT && has_few_calls)) {
         /* SQLite may misread the last digit of a float, and people cannot read a date's number. */
         open_call(writer, GVDS_SQLITE_EVAL, expr);
         gvds_sql_quote_value(&writer->out, &expr->value);

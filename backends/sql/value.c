@@ -172,14 +172,13 @@ static void put_node(struct gvds_sql_writer *writer, const struct gvds_expr *exp
         writer->dialect->write_remote(writer, expr);
     } else if (expr->op == GVDS_OP_AGGREGATE) {
         put_aggregate(writer, expr);
-    } else if (expr->op != GVDS_OP_CASE && expr->op != GVDS_OP_COALESCE) {
-        gvds_sql_put_by_rule(writer, expr);
-    } else if (expr->type.kind == GVDS_JSON || expr->type.kind == GVDS_CHAR) {
+    } else if ((expr->op == GVDS_OP_CASE || expr->op == GVDS_OP_COALESCE) &&
+               (expr->type.kind == GVDS_JSON || expr->type.kind == GVDS_CHAR)) {
         /* The source would bring the choices to one type, and so change their text. */
         gvds_sql_refuse(writer, "a choice between values of this type");
     } else if (expr->op == GVDS_OP_CASE) {
         put_case(writer, expr);
-    } else if (expr->args.count == 1) {
+    } else if (expr->op == GVDS_OP_COALESCE && expr->args.count == 1) {
         gvds_sql_put_value(writer, expr->args.items[0]);
     } else {
         gvds_sql_put_by_rule(writer, expr);

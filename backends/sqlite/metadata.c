@@ -28,7 +28,7 @@ static bool for_each_row(struct reading *reading, const char *query,
     sqlite3_stmt *statement = gvds_sqlite_prepare(reading->link, query);
     if (!statement)
         return false;
-    if (sqlite3_bind_parameter_count(statement))
+    if (reading->table && sqlite3_bind_parameter_count(statement))
         sqlite3_bind_text(statement, 1, reading->table->name, -1, SQLITE_STATIC);
     int code;
     while ((code = sqlite3_step(statement)) == SQLITE_ROW && take(reading, statement)) {

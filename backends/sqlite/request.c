@@ -172,7 +172,7 @@ static bool run_write(struct gvds_link *link, const struct gvds_batch *params)
 {
     const struct gvds_request *request = link->program->sql.request;
     bool is_definition = gvds_request_is_definition(request->kind);
-    size_t count = params && !is_definition ? params->count : 1;
+    size_t count = is_definition ? 1 : params->count;
     if ((link->lacks_file && !gvds_sqlite_open(link, true)) || !open_transaction(link, true))
         return false;
     bool is_nested = link->transaction == GVDS_SQLITE_OPEN;
@@ -240,8 +240,20 @@ static bool read_output(struct gvds_link *link, size_t index, struct gvds_value 
     return gvds_value_keep(value, arena);
 }
 
+/* `SELECT *` in native text follows its table. */
+static bool check_native_width(struct gvds_link *link)
+{
+    const struct gvds_table *described = link->program->sql.request->query->from->table;
+    if ((size_t)sqlite3_column_count(link->statement) == described->columns.count)
+        return true;
+    link->outcome->is_stale = true;
+    return gvds_fail(&link->call->diag, GVDS_STATE_GENERAL, "the number of columns has changed");
+}
+
 static bool read_row(struct gvds_link *link, struct gvds_batch *rows)
 {
+    if (link->program->sql.is_native && !check_native_width(link))
+        return false;
     struct gvds_value *row = gvds_batch_add(rows);
     if (!row)
         return false;

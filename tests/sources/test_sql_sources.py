@@ -24,7 +24,8 @@ def test_every_type_reads_back(source, connect):
     db = connect(s=source)
     values = {
         "boolean": True, "smallint": -32768, "integer": 2**31 - 1, "bigint": -2**63,
-        "numeric(9,2)": Decimal("2.50"), "numeric(30,10)": Decimal("12345678901234567890.0123456789"),
+        "numeric(9,2)": Decimal("2.50"),
+        "numeric(30,10)": Decimal("12345678901234567890.0123456789"),
         "real": 0.5, "double precision": 0.1 + 0.2, "date": dt.date(1, 1, 1),
         "time": dt.time(23, 59, 59), "timestamp": dt.datetime(2031, 1, 2, 3, 4, 5, 250001),
         "timestamptz": dt.datetime(2050, 1, 2, 3, 4, 5), "text": "007 \\ ' 😀 ", "varchar(3)": "1e2",
@@ -36,7 +37,8 @@ def test_every_type_reads_back(source, connect):
     assert repr(rows(db, "SELECT * FROM t")) == repr([tuple(values.values())] * 2)
     for i, (type, value) in enumerate(values.items()):
         if type != "json":
-            assert rows(db, f"SELECT count(*) FROM t WHERE c{i} = CAST(? AS {type})", value) == [(2,)]
+            query = f"SELECT count(*) FROM t WHERE c{i} = CAST(? AS {type})"
+            assert rows(db, query, value) == [(2,)]
 
 
 def test_new_tables_behave_like_postgresqls(source, connect):
@@ -51,7 +53,8 @@ def test_new_tables_behave_like_postgresqls(source, connect):
     db.execute("INSERT INTO note (body, k) VALUES ('ab', 'a'), ('aB', 'A')")
     for statement in ("INSERT INTO tag (k) VALUES ('a')", "INSERT INTO tag (k) VALUES (NULL)",
                       "INSERT INTO tag (k, n) VALUES ('b', 0)", "INSERT INTO note (k) VALUES ('z')",
-                      "INSERT INTO note (body) VALUES ('ab')", "INSERT INTO note (body) VALUES ('A')"):
+                      "INSERT INTO note (body) VALUES ('ab')",
+                      "INSERT INTO note (body) VALUES ('A')"):
         with fails("23000"):
             db.execute(statement)
     with fails("22001"):
@@ -176,7 +179,8 @@ def test_mysql_unsigned_enums_and_zero_dates(my, connect):
 def test_mysql_timestamps_do_not_shift(my, connect, monkeypatch):
     monkeypatch.setenv("TZ", "Asia/Tokyo")
     my.run("SET time_zone = '+00:00'", "CREATE TABLE bell (rang TIMESTAMP NULL)",
-           "CREATE TABLE echo (rang TIMESTAMP NULL)", "INSERT INTO bell VALUES ('2031-07-01 23:30')")
+           "CREATE TABLE echo (rang TIMESTAMP NULL)",
+           "INSERT INTO bell VALUES ('2031-07-01 23:30')")
     db = connect(s=my)
     db.execute("INSERT INTO echo SELECT rang FROM bell")
     assert rows(db, "SELECT COUNT(*) FROM bell b JOIN echo e ON b.rang = e.rang") == [(1,)]
@@ -203,8 +207,10 @@ def test_source_collation_is_the_sources_own(my, connect, tmp_path):
 def test_postgresql_collations(postgresql, connect):
     postgresql.run(
         "CREATE EXTENSION citext",
-        "CREATE COLLATION folded (provider = icu, locale = 'und-u-ks-level2', deterministic = false)",
-        'CREATE TABLE beast (w text COLLATE "en-US-x-icu", f text COLLATE folded, c citext, p text)',
+        "CREATE COLLATION folded (provider = icu, locale = 'und-u-ks-level2',"
+        " deterministic = false)",
+        'CREATE TABLE beast (w text COLLATE "en-US-x-icu", f text COLLATE folded,'
+        ' c citext, p text)',
         "INSERT INTO beast SELECT w, w, w, w FROM unnest('{ant,Bee,cow,Dog}'::text[]) w")
     db = connect(s=postgresql)
     for name in "wfcp":
@@ -230,5 +236,28 @@ def test_postgresql_numerics_and_other_types(postgresql, connect):
     assert rows(db, "SELECT SUM(g) FROM fee") == [(Decimal("123456789012345678901234.75"),)]
     assert rows(db, "SELECT id FROM fee WHERE e <> 'other' ORDER BY e") == [(2,), (1,)]
     assert rows(db, "SELECT j, j ->> 'a' FROM fee WHERE j = '{\"a\":1}'") == [('{"a":  1}', "1")]
+    assert rows(db, "SELECT to_tsvector('english', e || ' cats') FROM fee WHERE id = 1") == [
+        ("'cat':2 'z':1",)]
     db.execute("UPDATE fee SET e = ?, l = ? WHERE l = '[1]'", "a", "[2, null]")
     assert postgresql.run("SELECT e, l FROM fee WHERE id = 1") == [("a", [2, None])]
+
+
+@pytest.mark.parametrize("collation", ["general_ci", "unicode_ci", "unicode_520_ci", "bin",
+                                       "0900_bin nopad_bin", "0900_ai_ci uca1400_ai_ci"])
+def test_mysql_prefix_finds_whatever_follows(my, connect, collation):
+    tails = ["", "\0", "\t", " ", "z", "\uffff", "\ufffd", "😀", "😀\t", "😀" * 6, "\U0010ffff" * 6]
+    name = collation.split()[-(my.kind == "mariadb")]
+    my.run(f"CREATE TABLE t (w VARCHAR(9), n INT, KEY (w)) COLLATE utf8mb4_{name}")
+    my.insert("t", [("oak" + tail, 1) for tail in tails] + [(f"w{n}", 1) for n in range(900)])
+    my.run("ANALYZE TABLE t")
+    db = connect(s=my)
+    query = "SELECT sum(n) FROM t WHERE w LIKE 'oak%'"
+    assert rows(db, query) == [(len(tails),)]
+    assert "range" in my.run("EXPLAIN FORMAT=TRADITIONAL " + sent(db, query))[0]
+    assert db.execute("DELETE FROM t WHERE w LIKE ?", "oa_%").rowcount == len(tails)
+
+
+def test_mariadb_groups_by_a_floored_double(mariadb, connect):
+    mariadb.run("CREATE TABLE t (f DOUBLE)", "INSERT INTO t VALUES (1e300), (1e299), (0.5)")
+    assert rows(connect(s=mariadb), "SELECT floor(f), count(*) FROM t GROUP BY 1 ORDER BY 1") == [
+        (0, 1), (1e299, 1), (1e300, 1)]
