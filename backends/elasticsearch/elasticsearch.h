@@ -100,7 +100,6 @@ struct es_record {
     struct gvds_value id, source;
     struct gvds_value index, routing; /* empty in a new record */
     int64_t seq_no, primary_term;
-    bool is_id_made_up;
 };
 struct es_record es_record_open(const struct gvds_value *record);
 bool es_record_seal(const struct es_record *record, struct gvds_value *sealed,

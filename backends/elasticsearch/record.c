@@ -14,7 +14,6 @@ enum {
 struct header {
     int64_t seq_no, primary_term;
     uint32_t sizes[PARTS];
-    uint64_t is_id_made_up;
 };
 
 struct editor {
@@ -29,9 +28,7 @@ struct es_record es_record_open(const struct gvds_value *record)
 {
     struct header header;
     memcpy(&header, record->bytes, sizeof header);
-    struct es_record opened = {.seq_no = header.seq_no,
-                               .primary_term = header.primary_term,
-                               .is_id_made_up = header.is_id_made_up};
+    struct es_record opened = {.seq_no = header.seq_no, .primary_term = header.primary_term};
     struct gvds_value *parts[PARTS] = {&opened.id, &opened.index, &opened.routing, &opened.source};
     const char *at = record->bytes + sizeof header;
     for (size_t i = 0; i < PARTS; at += header.sizes[i++])
@@ -45,7 +42,7 @@ bool es_record_seal(const struct es_record *record, struct gvds_value *sealed,
 {
     const struct gvds_value *parts[PARTS] = {&record->id, &record->index, &record->routing,
                                              &record->source};
-    struct header header = {record->seq_no, record->primary_term, {0}, record->is_id_made_up};
+    struct header header = {record->seq_no, record->primary_term, {0}};
     size_t size = sizeof header;
     for (size_t i = 0; i < PARTS; i++)
         size += header.sizes[i] = parts[i]->size;
@@ -226,10 +223,8 @@ static bool check_declared(struct editor *editor, struct gvds_value json, bool c
 
 static bool settle_id(struct editor *editor, struct es_record *record)
 {
-    if (!gvds_is_null(&editor->assigned_id)) {
-        record->is_id_made_up &= es_same(record->id, editor->assigned_id);
+    if (!gvds_is_null(&editor->assigned_id))
         record->id = editor->assigned_id;
-    }
     if (record->id.size)
         return true;
     char random[RANDOM_ID_BYTES], *id = gvds_arena_bytes(editor->scratch, 2 * sizeof random);
@@ -237,7 +232,6 @@ static bool settle_id(struct editor *editor, struct es_record *record)
         return id &&
                gvds_fail(editor->diag, GVDS_STATE_GENERAL, "there are no random bytes for an id");
     record->id = gvds_bytes(GVDS_TEXT, id, (size_t)(gvds_put_hex(id, random, sizeof random) - id));
-    record->is_id_made_up = true;
     return true;
 }
 

@@ -1,6 +1,6 @@
 /*
- * Bulk writes. The server applies each item alone, so a store of several first looks for
- * conflicts, and deletes last: a row whose key changes is never lost between its two halves.
+ * Bulk writes. The server applies each item alone, so deletes go last, and only if all else was
+ * made: a row whose key changes is never lost between its two halves.
  */
 #include <inttypes.h>
 
@@ -70,52 +70,6 @@ static void write_item(struct gvds_buffer *out, const struct gvds_change *change
     gvds_buffer_add_char(out, '\n');
 }
 
-static bool is_full(const struct es_http *http, size_t count)
-{
-    return count == BULK_ITEMS || http->body.size > BULK_BYTES;
-}
-
-static void set_conflict(struct storer *storer, struct gvds_change *change)
-{
-    change->result = GVDS_CHANGE_CONFLICT;
-    storer->has_conflict = true;
-}
-
-/* A document that cannot be looked up, as behind an alias of several indexes, is left to _bulk. */
-static void check_version(struct storer *storer, struct gvds_change *change,
-                          const struct es_node *now)
-{
-    struct es_record home = home_of(change);
-    bool exists = es_has(now, "found", "true");
-    bool is_unchanged = exists && es_integer(now, "_seq_no", -1) == home.seq_no &&
-                        es_integer(now, "_primary_term", 0) == home.primary_term;
-    if (es_get(now, "found") && (gvds_is_null(&change->before) ? exists : !is_unchanged))
-        set_conflict(storer, change);
-}
-
-static bool look_for_conflicts(struct storer *storer, struct changes changes)
-{
-    struct es_http *http = storer->http;
-    for (size_t at = 0, count; at < changes.count; at += count) {
-        es_http_begin(http, NULL, "/_mget?_source=false");
-        gvds_buffer_add_string(&http->body, "{\"docs\":[");
-        for (count = 0; at + count < changes.count && !is_full(http, count); count++) {
-            struct es_record home = home_of(changes.items[at + count]);
-            es_write_comma(&http->body);
-            write_address(&http->body, changes.items[at + count], &home);
-            gvds_buffer_add_char(&http->body, '}');
-        }
-        gvds_buffer_add_string(&http->body, "]}");
-        if (!es_http_send(http, "POST", ES_READS, storer->call) ||
-            !es_http_receive(http, storer->call))
-            return false;
-        const struct es_node *now = es_first(es_get(http->reply, "docs"));
-        for (size_t i = 0; i < count && now; i++, now = now->next)
-            check_version(storer, changes.items[at + i], now);
-    }
-    return true;
-}
-
 static bool fail_item(struct storer *storer, const struct gvds_change *change, long status,
                       const struct es_node *error)
 {
@@ -142,7 +96,8 @@ static bool read_items(struct storer *storer, struct gvds_change **changes, size
         if (status / 100 == 2) {
             change->result = GVDS_CHANGE_MADE;
         } else if (status == 409) {
-            set_conflict(storer, change);
+            change->result = GVDS_CHANGE_CONFLICT;
+            storer->has_conflict = true;
         } else if (busy && es_is_busy(status, error)) {
             ok = ok && GVDS_APPEND(&storer->arena, *busy, change);
         } else if (status != 404 || error) {
@@ -158,7 +113,9 @@ static bool send_bulks(struct storer *storer, struct changes changes, struct cha
     struct es_http *http = storer->http;
     for (size_t at = 0, count; at < changes.count && !storer->has_conflict; at += count) {
         es_http_begin(http, NULL, "/_bulk?refresh=true&filter_path=items.*.status,items.*.error");
-        for (count = 0; at + count < changes.count && !is_full(http, count); count++)
+        for (count = 0;
+             at + count < changes.count && count < BULK_ITEMS && http->body.size < BULK_BYTES;
+             count++)
             write_item(&http->body, changes.items[at + count]);
         size_t first_error = storer->call->diag.errors;
         if (!es_http_call(http, "POST", ES_WRITES, storer->call)) {
@@ -191,18 +148,15 @@ bool es_store(struct gvds_link *link, struct gvds_change *changes, size_t count,
               struct gvds_call *call)
 {
     struct storer storer = {.http = &link->http, .call = call};
-    struct changes doubtful = {0}, puts = {0}, deletes = {0};
+    struct changes puts = {0}, deletes = {0};
     bool ok = true;
     for (size_t i = 0; i < count; i++) {
         struct gvds_change *change = &changes[i];
         struct changes *list = is_delete(change) ? &deletes : &puts;
         change->result = GVDS_CHANGE_NOT_MADE;
-        ok = ok && GVDS_APPEND(&storer.arena, *list, change) &&
-             (count == 1 || home_of(change).is_id_made_up ||
-              GVDS_APPEND(&storer.arena, doubtful, change));
+        ok = ok && GVDS_APPEND(&storer.arena, *list, change);
     }
-    ok = ok && look_for_conflicts(&storer, doubtful) && apply(&storer, puts) &&
-         apply(&storer, deletes);
+    ok = ok && apply(&storer, puts) && apply(&storer, deletes);
     gvds_arena_free(&storer.arena);
     return ok;
 }
