@@ -131,15 +131,15 @@ def test_arrays_are_json(opensearch, connect):
 
 
 def test_a_misfit_fails_once_and_widens_the_column(opensearch, connect):
-    index = opensearch.create("bolt", {"grade": "integer"}, {"2": {"grade": 5}})
+    index = opensearch.create("bolt", {"grade": "integer"},
+                              {str(n): {"grade": 5} for n in range(3000)})
+    opensearch.client.load(index, {"last": {"grade": [2, 9]}})
     db = connect(s=opensearch)
-    cursor = db.cursor()
-    query = f"select grade from {index} order by id"
-    assert cursor.execute(query).fetchval() == 5
-    opensearch.client.load(index, {"1": {"grade": [2, 9]}})
-    with fails("22018", "grade", "key 1", "array"):
-        cursor.execute(query).fetchall()
-    assert rows(db, query) == [("[2, 9]",), ("5",)]
+    query = f"select id, grade from {index}"
+    with fails("22018", "grade", "key last", "array"):
+        rows(db, query)
+    found = dict(rows(db, query))
+    assert (found["0"], found["last"]) == ("5", "[2, 9]")
 
 
 @pytest.fixture(scope="module")
@@ -220,6 +220,23 @@ def test_aliases(opensearch, connect):
         db.execute(f"update {both} set n = '5' where id = '1'")
     assert db.execute(f"delete from {some} where id in ('1', '2')").rowcount == 1
     assert ids(db, old, "true") == ["1"]
+
+
+def test_data_streams_and_their_system_indexes(opensearch, connect):
+    stream, request = opensearch.table("log"), opensearch.client.request
+    request("PUT", f"/_index_template/{stream}", {"index_patterns": [stream], "data_stream": {}})
+    try:
+        request("PUT", f"/_data_stream/{stream}")
+        db = connect(s=opensearch)
+        db.execute(f"""insert into {stream} ("@timestamp") values ('2031-01-02')""")
+        assert rows(db, f'select "@timestamp" from {stream}') == [(datetime(2031, 1, 2),)]
+        backing = request("GET", f"/_data_stream/{stream}")["data_streams"][0]["indices"][0]
+        assert rows(db, f'select count(*) from main."{backing["index_name"]}"') == [(1,)]
+        with fails("42S02"):
+            rows(db, f'select * from "{backing["index_name"]}"')
+    finally:
+        request("DELETE", f"/_data_stream/{stream}*")
+        request("DELETE", f"/_index_template/{stream}")
 
 
 def test_native_searches(large, connect):

@@ -135,15 +135,15 @@ def test_a_write_of_unknown_outcome_is_not_retried(source, front, index, relay, 
         connect(s=front).execute(f"delete from {index} where id = 'lost'")
 
 
-def test_a_scroll_that_is_cut_fails(source, index, relay, connect):
+def test_a_scroll_that_is_cut_fails(source, relay, connect):
+    index = source.create("long", {"n": "long"}, {str(n): {"n": n} for n in range(3000)},
+                          max_result_window=500)
     link = relay(source)
-    db = connect(s=link)
-    for _ in ("warm", "measured"):
-        link.reset()
-        rows(db, f"select n from {index}")
-    link.cut_after(link.received_bytes * 2 // 3)
+    cursor = connect(s=link).execute(f"select id, n from {index}")
+    cursor.fetchone()
+    link.cut_after(0)
     with fails("08S01"):
-        rows(db, f"select n from {index}")
+        cursor.fetchall()
 
 
 def test_waits_time_out_and_can_be_cancelled(source, index, relay, connect, look_up):

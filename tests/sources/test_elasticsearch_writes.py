@@ -48,7 +48,7 @@ def test_a_write_may_add_a_field(db, articles):
 def test_an_update_keeps_what_it_does_not_assign(opensearch, connect):
     index = opensearch.create("t", {"a": {"properties": {"b": {"type": "long"},
                                                          "c": {"type": "long"}}}})
-    kept = '"price":1.10,"long":0.12345678901234567890123,"text":"\\u00e9","list":[1, 2.0]'
+    kept = '"price":1.10,"long":0.12345678901234567890123,"text":"\\u00e9","list":[1.0, 2.50]'
     opensearch.client.request("PUT", f"/{index}/_doc/1?refresh=true",
                               f'{{{kept},"a.b":1,"a":{{"d":1e2}}}}'.encode())
     db = connect(s=opensearch)
@@ -174,8 +174,10 @@ def test_create_and_drop(db, opensearch, articles):
         db.execute(f"create table {articles} (a int)")
     db.execute(f"create table if not exists {articles} (a int)")
     for pattern in (f"{articles}*", f"{articles},{table}"):
-        with fails("42000"):
+        with fails("42S02"):
             db.execute(f'drop table s.main."{pattern}"')
+        with fails("42000"):
+            db.execute(f'create table s.main."{pattern}" (a int)')
     assert rows(db, f"select count(*) from {articles}") == [(2,)]
     db.execute(f"drop table {articles}")
     db.execute(f"drop table if exists {articles}")

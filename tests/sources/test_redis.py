@@ -105,15 +105,15 @@ def test_a_scan_gives_each_key_once_while_the_database_shrinks(server, store, co
 
 
 def test_bytes_that_are_not_text_widen_the_column(redis, connect):
-    redis.client.execute_command("DEBUG", "POPULATE", 10)
-    cursor = connect(kv=redis).cursor()
-    query = "select v from db0 where k = ?"
-    assert cursor.execute(query, "key:1").fetchval() == "value:1"
-    redis.client.set("blob", b"\xff\x00")
-    with fails("22018", "blob", '"v"'):
-        cursor.execute(query, "blob").fetchall()
-    assert rows(cursor.connection, query, "blob") == [(b"\xff\x00",)]
-    cursor.execute("insert into db0 values ('more', ?)", b"\xfe")
+    redis.client.execute_command("DEBUG", "POPULATE", 5000)
+    redis.client.set("last", b"\xff\x00")
+    db = connect(kv=redis)
+    keys = "".join(f"'key:{n}', " for n in range(5000))
+    query = f"select k, v from db0 where k in ({keys} 'last')"
+    with fails("22018", "key last", '"v"'):
+        rows(db, query)
+    assert dict(rows(db, query))["last"] == b"\xff\x00"
+    db.execute("insert into db0 values ('more', ?)", b"\xfe")
     assert redis.client.get("more") == b"\xfe"
 
 
