@@ -91,7 +91,7 @@ def check(cursor, record):
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.name.partition(".")[0])
 def test_file(connect, sqlite, postgresql, path, pushdown):
     ours = connect(s=sqlite, options={"Pushdown": pushdown}).cursor()
-    faults, unsent, passed = [], [], 0
+    faults, unsent, passed, excused = [], [], 0, 0
     with closing(postgresql.client.cursor()) as theirs:
         for record in choose(read_records(path)):
             fault = check(ours, record)
@@ -99,9 +99,12 @@ def test_file(connect, sqlite, postgresql, path, pushdown):
             if fault:
                 while unsent:
                     check(theirs, unsent.pop(0))
-                if not check(theirs, record):
+                if check(theirs, record):
+                    excused += 1
+                else:
                     faults.append(f"{record.sql}\n  {fault}")
             elif not record.is_query:
                 unsent.append(record)
+    print(f"{passed} queries passed, {excused} records excused")
     assert not faults, f"{len(faults)} faults:\n" + "\n".join(faults[:20])
-    assert passed
+    assert passed > 10 * excused

@@ -119,8 +119,9 @@ def test_constraints_hold(connect, postgresql):
 
 def test_definitions_come_and_go(db, sqlite):
     for statement in [
-        "create table copy (n) as select id from user",
-        "create table if not exists COPY as select 1",
+        "create table copy (n int)",
+        "insert into copy select id from user",
+        "create table if not exists COPY (other text)",
         "create unique index on copy (N desc)",
         "create view few as select n from copy",
         "create or replace view few (n) as select n from copy where n > 1",
