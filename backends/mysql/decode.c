@@ -38,8 +38,10 @@ bool gvds_mysql_check_fields(struct gvds_link *link, struct gvds_diag *diag)
         const struct gvds_wire_field *expected = &request->program->fields.items[i];
         const struct gvds_mysql_field *actual = &request->statement->fields[i];
         /* The server may give these another type on their way through a temporary table. */
-        bool is_fickle = !expected->column || expected->table->is_view ||
-                         expected->column->traits & GVDS_SQL_OPAQUE;
+        bool is_fickle =
+            !expected->column || expected->table->is_view ||
+            (expected->type.kind == GVDS_BOOL && gvds_kind_is_integer(actual->type.kind)) ||
+            expected->column->traits & GVDS_SQL_OPAQUE;
         if (!is_fickle && actual->is_stored && has_changed(actual->type, expected->type))
             return gvds_wire_fail_changed(expected, request->outcome, diag);
     }
