@@ -1,4 +1,6 @@
 /* The method table of MySQL and MariaDB. */
+#include <stdio.h>
+
 #include "backends/mysql/transaction.h"
 
 static enum gvds_link_state state(struct gvds_link *link)
@@ -15,6 +17,21 @@ static const char *version(struct gvds_link *link, struct gvds_arena *arena, str
                            call))
         return NULL;
     return gvds_arena_format(arena, "%s %s", link->is_mariadb ? "MariaDB" : "MySQL", number);
+}
+
+static void facts(struct gvds_link *link, struct gvds_server_facts *facts)
+{
+    *facts = (struct gvds_server_facts){
+        .why_no_token = "MySQL and MariaDB have nothing that shows every write: the binary log "
+                        "misses those made with sql_log_bin = 0",
+        .traits = link->is_mariadb,
+    };
+    snprintf(facts->identity, sizeof facts->identity, "mysql %s", link->server_identity);
+}
+
+static void adopt(struct gvds_site *site, const struct gvds_server_facts *facts)
+{
+    site->is_mariadb = facts->traits;
 }
 
 const struct gvds_backend gvds_backend = {
@@ -36,6 +53,8 @@ const struct gvds_backend gvds_backend = {
     .next = gvds_mysql_next,
     .cancel = gvds_mysql_cancel,
     .transactions = &gvds_mysql_transactions,
+    .facts = facts,
+    .adopt = adopt,
 };
 
 struct gvds_sql_target gvds_wire_target_of(const struct gvds_site *site)

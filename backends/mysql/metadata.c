@@ -46,6 +46,13 @@ enum {
     TYPE_NAME,
     COLLATION,
     COMMENT,
+    TRAITS,
+};
+
+/* In the `traits` of a column. */
+enum {
+    IS_SET_ON_UPDATE = GVDS_SQL_FIRST_PRIVATE_TRAIT,
+    IS_VIRTUAL = GVDS_SQL_FIRST_PRIVATE_TRAIT << 1,
 };
 
 static bool type_column(struct gvds_link *link, const struct gvds_table *table,
@@ -55,6 +62,7 @@ static bool type_column(struct gvds_link *link, const struct gvds_table *table,
     column->native_type = gvds_arena_string(arena, details[TYPE_NAME] ? details[TYPE_NAME] : "");
     if (!column->native_type)
         return false;
+    column->traits = (uint32_t)gvds_wire_number(details[TRAITS]);
     gvds_mysql_type_column(column, details[COMMENT] ? details[COMMENT] : "",
                            is_widened(link->site, table, column->name));
     if (link->is_mariadb && column->default_text && strcmp(column->default_text, "NULL") == 0)
@@ -78,8 +86,43 @@ static bool is_in_identity(const struct gvds_table *table, size_t column)
     return false;
 }
 
+static bool is_verbatim(const struct gvds_column *column)
+{
+    enum gvds_kind kind = column->type.kind;
+    if (column->flags & GVDS_COLUMN_AUTO ||
+        column->traits & (GVDS_SQL_OPAQUE | GVDS_SQL_AS_TEXT | GVDS_SQL_OTHER_CHARSET))
+        return false;
+    return kind <= GVDS_DATE || gvds_kind_is_text(kind) || kind == GVDS_UUID ||
+           strcmp(column->native_type, "datetime(6)") == 0;
+}
+
+static bool acts(enum gvds_key_action action)
+{
+    return action != GVDS_KEY_RESTRICT && action != GVDS_KEY_NO_ACTION;
+}
+
+static void judge_for_cache(struct gvds_table *table)
+{
+    GVDS_EACH(column, table->columns) {
+        if (is_verbatim(column))
+            column->flags |= GVDS_COLUMN_VERBATIM;
+        if (column->traits & IS_SET_ON_UPDATE)
+            table->flags &= ~(unsigned)GVDS_TABLE_UPDATES_STAY;
+        if (column->traits & IS_VIRTUAL) /* on MariaDB it may read the clock */
+            table->flags &= ~(unsigned)(GVDS_TABLE_STEADY | GVDS_TABLE_SELF_CONTAINED);
+    }
+    /*
+     * A cascade is put down to the table that it changes, since finding the keys that point at a
+     * table means opening every other, and the login may not see them all.
+     */
+    GVDS_EACH(key, table->foreign_keys)
+        if (acts(key->on_update) || acts(key->on_delete))
+            table->flags &= ~(unsigned)GVDS_TABLE_SELF_CONTAINED;
+}
+
 static bool finish_table(struct gvds_table *table, struct gvds_arena *arena)
 {
+    judge_for_cache(table);
     /* A zero date reads as NULL. */
     for (size_t i = 0; i < table->columns.count; i++)
         if (table->columns.items[i].traits & GVDS_SQL_ZERO_DATES && !is_in_identity(table, i))
@@ -94,7 +137,7 @@ static bool finish_table(struct gvds_table *table, struct gvds_arena *arena)
 
 /* The names that are asked for, as two lists of literals. */
 struct names {
-    struct gvds_buffer schemas, tables;
+    const char *schemas, *tables;
 };
 
 static void add_name(struct gvds_buffer *list, const struct gvds_link *link, const char *name)
@@ -107,30 +150,43 @@ static void add_name(struct gvds_buffer *list, const struct gvds_link *link, con
 
 /* Conditions on the two names apart let MariaDB skip other tables without opening them. */
 static void write_from(struct gvds_buffer *out, const char *view, const char *schema_column,
-                       struct names *names)
+                       const struct names *names)
 {
-    const char *schemas = gvds_buffer_string(&names->schemas);
-    const char *tables = gvds_buffer_string(&names->tables);
-    if (schemas && tables)
-        gvds_buffer_format(out,
-                           " FROM information_schema.%s WHERE %s IN (%s) AND table_name IN (%s)",
-                           view, schema_column, schemas, tables);
-    else
-        out->failed = true;
+    gvds_buffer_format(out, " FROM information_schema.%s t WHERE %s IN (%s) AND table_name IN (%s)",
+                       view, schema_column, names->schemas, names->tables);
 }
 
 /* The catalog's columns have collations that cannot be mixed. */
 #define BYTES(column) " CAST(" column " AS BINARY),"
 #define NAMES BYTES("table_schema") BYTES("table_name")
 
+#define IS_PLAIN                                                                                   \
+    "table_type = 'BASE TABLE' AND engine IN ('InnoDB', 'MyISAM', 'Aria', 'MEMORY', 'RocksDB')"    \
+    " AND table_schema NOT IN ('mysql', 'sys')"
+
+/* Triggers are listed only for a login with the TRIGGER privilege. */
+#define GRANTED                                                                                    \
+    " WHERE privilege_type = 'TRIGGER' AND REPLACE(CAST(grantee AS BINARY), CHAR(39), '')"         \
+    " = CAST(CURRENT_USER() AS BINARY)"
+#define SEES_TRIGGERS                                                                              \
+    "(EXISTS (SELECT 1 FROM information_schema.user_privileges" GRANTED ")"                        \
+    " OR EXISTS (SELECT 1 FROM information_schema.schema_privileges p" GRANTED                     \
+    " AND CAST(t.table_schema AS BINARY) LIKE CAST(p.table_schema AS BINARY)))"
+#define HAS_TRIGGERS                                                                               \
+    "(table_name IN (SELECT event_object_table FROM information_schema.triggers"                   \
+    " WHERE event_object_schema IN (%s) AND event_object_table IN (%s)))"
+
 // clang-format off
-static void write_query(struct gvds_buffer *out, struct names *names)
+static void write_query(struct gvds_buffer *out, const struct names *names)
 {
     gvds_buffer_format(out,
         "SELECT 1," NAMES BYTES("''") " 0," BYTES("table_type LIKE '%%VIEW'") BYTES("table_rows")
         BYTES("%d * (engine IN (SELECT engine FROM information_schema.engines"
-              " WHERE transactions = 'NO'))") " NULL, NULL, NULL, NULL, NULL",
-        GVDS_MYSQL_CANNOT_ROLL_BACK);
+              " WHERE transactions = 'NO'))")
+        BYTES("(" IS_PLAIN ") * (%d + %d * (" SEES_TRIGGERS " AND NOT " HAS_TRIGGERS "))")
+        " NULL, NULL, NULL, NULL",
+        GVDS_MYSQL_CANNOT_ROLL_BACK, GVDS_TABLE_STEADY | GVDS_TABLE_SELF_CONTAINED,
+        GVDS_TABLE_WRITES_STAY | GVDS_TABLE_UPDATES_STAY, names->schemas, names->tables);
     write_from(out, "tables", "table_schema", names);
 
     gvds_buffer_format(out,
@@ -138,8 +194,10 @@ static void write_query(struct gvds_buffer *out, struct names *names)
         BYTES("column_default")
         BYTES("%d * (is_nullable = 'NO') + %d * (extra LIKE '%%auto_increment%%')"
               " + %d * (extra LIKE '%% GENERATED%%') + %d * (extra LIKE '%%INVISIBLE%%')")
-        BYTES("column_type") BYTES("collation_name") BYTES("column_comment") " NULL, NULL",
-        GVDS_COLUMN_NOT_NULL, GVDS_COLUMN_AUTO, GVDS_COLUMN_READ_ONLY, GVDS_COLUMN_UNLISTED);
+        BYTES("column_type") BYTES("collation_name") BYTES("column_comment")
+        BYTES("%d * (extra LIKE '%%on update%%') + %d * (extra LIKE '%%VIRTUAL%%')") " NULL",
+        GVDS_COLUMN_NOT_NULL, GVDS_COLUMN_AUTO, GVDS_COLUMN_READ_ONLY, GVDS_COLUMN_UNLISTED,
+        IS_SET_ON_UPDATE, IS_VIRTUAL);
     write_from(out, "columns", "table_schema", names);
 
     gvds_buffer_add_string(out,
@@ -168,18 +226,20 @@ bool gvds_mysql_describe(struct gvds_link *link, const struct gvds_entry *entrie
                          struct gvds_call *call)
 {
     static const struct gvds_wire_describer describer = {type_column, finish_table};
-    struct names names = {0};
-    struct gvds_buffer text = {0};
+    struct gvds_buffer schema_list = {0}, table_list = {0}, text = {0};
     for (size_t i = 0; i < count; i++) {
         if (!i || strcmp(entries[i].schema, entries[i - 1].schema) != 0)
-            add_name(&names.schemas, link, entries[i].schema);
-        add_name(&names.tables, link, entries[i].name);
+            add_name(&schema_list, link, entries[i].schema);
+        add_name(&table_list, link, entries[i].name);
     }
-    write_query(&text, &names);
+    struct names names = {gvds_buffer_string(&schema_list), gvds_buffer_string(&table_list)};
+    text.failed = !names.schemas || !names.tables;
+    if (!text.failed)
+        write_query(&text, &names);
     bool ok = gvds_wire_describe(link, &describer, gvds_buffer_string(&text), entries, count,
                                  tables, arena, call);
-    gvds_buffer_free(&names.schemas);
-    gvds_buffer_free(&names.tables);
+    gvds_buffer_free(&schema_list);
+    gvds_buffer_free(&table_list);
     gvds_buffer_free(&text);
     return ok;
 }

@@ -1,2 +1,2 @@
-pkg_check_modules(LIBPQ REQUIRED IMPORTED_TARGET libpq)
+pkg_check_modules(LIBPQ REQUIRED IMPORTED_TARGET libpq libxxhash)
 gvds_backend(postgresql gvds_wire PkgConfig::LIBPQ)

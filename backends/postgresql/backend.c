@@ -1,7 +1,7 @@
 /* PostgreSQL's method table. */
 #include <stdlib.h>
 
-#include "backends/postgresql/link.h"
+#include "backends/postgresql/token.h"
 
 struct gvds_sql_target gvds_wire_target_of(const struct gvds_site *site)
 {
@@ -26,6 +26,11 @@ static const char *version(struct gvds_link *link, struct gvds_arena *arena, str
     return gvds_wire_one_row(link, query, 1, &answer, arena, call) ? answer : NULL;
 }
 
+static void facts(struct gvds_link *link, struct gvds_server_facts *facts)
+{
+    *facts = link->facts;
+}
+
 const struct gvds_backend gvds_backend = {
     .abi = GVDS_BACKEND_ABI,
     .capabilities = GVDS_CAN_ROLL_BACK_DDL | GVDS_CAN_LOOK_UP_KEYS | GVDS_CAN_HAVE_FOREIGN_KEYS,
@@ -45,4 +50,6 @@ const struct gvds_backend gvds_backend = {
     .next = gvds_pg_next,
     .cancel = gvds_pg_cancel,
     .transactions = &gvds_pg_transactions,
+    .facts = facts,
+    .check = gvds_pg_check,
 };

@@ -38,6 +38,7 @@ struct gvds_pg_exchange {
     const char *began; /* the BEGIN that went with it, if any */
     bool is_guarded;   /* by a savepoint */
     bool is_unproven;  /* its statement is new, and has not yet run to the end */
+    bool awaits_token; /* its first row is that of gvds_pg_stamp */
     bool has_failed;
 };
 
@@ -45,6 +46,9 @@ struct gvds_link {
     struct gvds_stream stream;
     PGconn *connection;
     struct gvds_site *site;
+    struct gvds_server_facts facts;
+    bool sees_system_identifier;
+    char server_run[96]; /* differs after a restart or a crash */
     enum gvds_pg_status status;
     const char *begin; /* to go with the next request, or NULL */
     bool has_mark;

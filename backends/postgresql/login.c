@@ -1,15 +1,24 @@
 /* Making, interrupting and ending a connection, which libpq does. */
 #include <openssl/x509.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "backends/postgresql/link.h"
 #include "backends/wire/address.h"
 #include "base/os/errand.h"
 
-/* What the SQL writer and the decoder count on, whatever the server's or the login's defaults. */
-static const char pinned_settings[] =
-    "SELECT count(pg_catalog.set_config(name, setting, false)) FROM (VALUES"
-    " ('TimeZone', 'UTC'), ('DateStyle', 'ISO, MDY'), ('IntervalStyle', 'postgres'),"
+/*
+ * Pins what the SQL writer and the decoder count on, whatever the server's or the login's defaults,
+ * and learns about the server. A crash resets its statistics, but not its time of starting.
+ */
+static const char session_query[] =
+    "SELECT count(pg_catalog.set_config(name, setting, false)),"
+    " pg_catalog.concat_ws(' ', extract(epoch FROM pg_catalog.pg_postmaster_start_time()),"
+    "  extract(epoch FROM pg_catalog.pg_stat_get_bgwriter_stat_reset_time())),"
+    " (pg_catalog.has_table_privilege('pg_catalog.pg_locks', 'SELECT') AND"
+    "  pg_catalog.has_function_privilege('pg_catalog.pg_lock_status()', 'EXECUTE'))::int,"
+    " pg_catalog.has_function_privilege('pg_catalog.pg_control_system()', 'EXECUTE')::int"
+    " FROM (VALUES ('TimeZone', 'UTC'), ('DateStyle', 'ISO, MDY'), ('IntervalStyle', 'postgres'),"
     " ('extra_float_digits', '3'), ('bytea_output', 'hex'), ('standard_conforming_strings', 'on'),"
     " ('transform_null_equals', 'off'), ('array_nulls', 'on'), ('client_min_messages', 'error'),"
     " ('default_transaction_isolation', 'read committed')) AS pinned (name, setting)";
@@ -206,6 +215,22 @@ static void interrupt(struct gvds_link *link, struct gvds_call *call)
         gvds_stream_lose(&link->stream, "the server did not answer in time");
 }
 
+static bool set_up_session(struct gvds_link *link, struct gvds_call *call)
+{
+    struct gvds_arena arena = {0};
+    const char *row[4];
+    bool ok = gvds_wire_one_row(link, session_query, GVDS_COUNT(row), row, &arena, call);
+    if (ok) {
+        snprintf(link->server_run, sizeof link->server_run, "%s", row[1]);
+        if (!gvds_wire_number(row[2]))
+            snprintf(link->facts.why_no_token, sizeof link->facts.why_no_token,
+                     "the login may not read pg_locks");
+        link->sees_system_identifier = gvds_wire_number(row[3]);
+    }
+    gvds_arena_free(&arena);
+    return ok;
+}
+
 struct gvds_link *gvds_pg_connect(struct gvds_site *site, struct gvds_call *call)
 {
     struct gvds_link *link = calloc(1, sizeof *link);
@@ -214,13 +239,10 @@ struct gvds_link *gvds_pg_connect(struct gvds_site *site, struct gvds_call *call
     link->site = site;
     link->status = GVDS_PG_IDLE;
     link->connection = make_connection(site->settings, call);
-    struct gvds_arena arena = {0};
-    const char *count;
     bool ok = link->connection &&
               gvds_channel_adopt(&link->stream.channel, PQsocket(link->connection),
                                  PQsslStruct(link->connection, "OpenSSL")) &&
-              gvds_wire_one_row(link, pinned_settings, 1, &count, &arena, call);
-    gvds_arena_free(&arena);
+              set_up_session(link, call);
     if (!ok) {
         gvds_pg_disconnect(link);
         return NULL;

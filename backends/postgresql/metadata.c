@@ -1,7 +1,10 @@
 /* Tables, as pg_catalog has them. */
+#include <stdio.h>
+
 #include "backends/postgresql/link.h"
 #include "backends/postgresql/types.h"
 
+/* One row has no schema, and names the database. */
 static const char list_query[] =
     "SELECT n.nspname, c.relname, (c.relkind IN ('v', 'm'))::int,"
     "  (n.nspname ~ '^(pg_|information_schema$)')::int,"
@@ -10,12 +13,25 @@ static const char list_query[] =
     " WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND c.relpersistence <> 't'"
     "  AND pg_catalog.has_schema_privilege(n.oid, 'USAGE')"
     "  AND (pg_catalog.has_any_column_privilege(c.oid, 'SELECT, INSERT, UPDATE')"
-    "   OR pg_catalog.has_table_privilege(c.oid, 'DELETE'))";
+    "   OR pg_catalog.has_table_privilege(c.oid, 'DELETE'))"
+    " UNION ALL SELECT '', pg_catalog.concat('postgresql ', %s, ' ', oid)::name, 0, 0, 0"
+    " FROM pg_catalog.pg_database WHERE datname = pg_catalog.current_database()";
 
 bool gvds_pg_list(struct gvds_link *link, struct gvds_entries *entries, struct gvds_arena *arena,
                   struct gvds_call *call)
 {
-    return gvds_wire_list(link, list_query, entries, arena, call);
+    const char *server = link->sees_system_identifier
+                             ? "(pg_catalog.pg_control_system()).system_identifier"
+                             : "pg_catalog.pg_postmaster_start_time()";
+    if (!gvds_wire_list(link, gvds_arena_format(arena, list_query, server), entries, arena, call))
+        return false;
+    GVDS_EACH(entry, *entries) {
+        if (!entry->schema[0]) {
+            snprintf(link->facts.identity, sizeof link->facts.identity, "%s", entry->name);
+            *entry = entries->items[--entries->count];
+        }
+    }
+    return true;
 }
 
 /* Follows the VALUES of `wanted`. `typed` walks each column's domains down to their base type. */
@@ -33,6 +49,44 @@ static const char describe_sources[] =
     "), actions (code, action) AS (VALUES ('a', 'NO ACTION'), ('r', 'RESTRICT'), ('c', 'CASCADE'),"
     " ('n', 'SET NULL'), ('d', 'SET DEFAULT'))";
 
+/*
+ * `reached` has every relation whose rows a table shows, and `restless` the tables whose rows can
+ * change with no write. pg_depend leaves out what is built in, so a view's stored tree is searched.
+ * The stable functions that are let through depend only on the session's settings.
+ */
+static const char describe_reach[] =
+    ", reached (root, relid) AS (SELECT oid, oid FROM t UNION SELECT root, next FROM reached,"
+    " LATERAL (SELECT inhrelid FROM pg_catalog.pg_inherits WHERE inhparent = relid UNION ALL"
+    "  SELECT m[1]::oid FROM pg_catalog.pg_rewrite JOIN pg_catalog.pg_class c ON c.oid = ev_class,"
+    "   pg_catalog.regexp_matches(ev_action::text, ':relid (\\d+)', 'g') m"
+    "  WHERE ev_class = relid AND ev_type = '1' AND relkind = 'v') n (next)"
+    "), restless AS (SELECT root FROM reached JOIN pg_catalog.pg_class c ON c.oid = relid"
+    " LEFT JOIN pg_catalog.pg_rewrite ON ev_class = relid AND ev_type = '1' AND relkind = 'v'"
+    " WHERE relkind NOT IN ('r', 'p', 'v', 'm') OR relpersistence = 't' OR relrowsecurity"
+    "  OR relid < 16384 OR ev_action::text ~ ('SQLVALUEFUNCTION|TABLESAMPLE|ROWMARKCLAUSE|' ||"
+    "   ':resulttype (1082|1083|1114|1184|1266) :resultcollid 0 :coerceformat')"
+    "  OR EXISTS (SELECT FROM pg_catalog.regexp_matches(ev_action::text,"
+    "    ':(?:funcid|opfuncid|aggfnoid|winfnoid) (\\d+)', 'g') m"
+    "   JOIN pg_catalog.pg_proc p ON p.oid = m[1]::oid"
+    "   WHERE (p.oid >= 16384 AND prokind = 'a') OR provolatile <> 'i' AND (p.oid >= 16384"
+    "    OR proname !~ ('^(concat|format$|to_char|to_json|jsonb?_(build|agg)|array_to_|' ||"
+    "     'extract|textanycat|anytextcat|date(_|$)|timestamp(tz)?(_|$))'))))";
+
+#define STANDS_ALONE                                                                               \
+    "relkind = 'r' AND NOT relhassubclass"                                                         \
+    " AND NOT EXISTS (SELECT FROM pg_catalog.pg_inherits WHERE inhrelid = t.oid)"
+
+/* A foreign key acts through triggers on the table that it points at. */
+#define HAS_SIDE_EFFECTS                                                                           \
+    "(relhasrules OR EXISTS (SELECT FROM pg_catalog.pg_trigger"                                    \
+    "  JOIN pg_catalog.pg_proc p ON p.oid = tgfoid WHERE tgrelid = t.oid"                          \
+    "  AND NOT (tgisinternal AND proname ~ '^(RI_FKey_(check|noaction|restrict)|unique_key)'))"    \
+    " OR EXISTS (SELECT FROM pg_catalog.pg_attrdef,"                                               \
+    "  pg_catalog.regexp_matches(adbin::text, ':funcid (\\d+)', 'g') m"                            \
+    "  JOIN pg_catalog.pg_proc p ON p.oid = m[1]::oid JOIN pg_catalog.pg_language l"               \
+    "  ON l.oid = prolang WHERE adrelid = t.oid AND provolatile = 'v'"                             \
+    "  AND lanname NOT IN ('internal', 'c')))"
+
 /* Read through to_jsonb, as the older servers lack the column. */
 #define DATABASE_SORTS_BY_BYTES                                                                    \
     "(SELECT datcollate IN ('C', 'POSIX')"                                                         \
@@ -48,8 +102,12 @@ static void write_tables_and_columns(struct gvds_buffer *out)
         "  (%d * (relkind IN ('r', 'p') AND NOT relhasrules AND NOT relrowsecurity)::int"
         "   + %d * (relkind IN ('r', 'p'))::int"
         "   + %d * (relkind = 'r' AND relhassubclass)::int)::text,"
-        "  NULL::text, NULL::text, NULL::text, NULL::text, NULL::text FROM t",
-        GVDS_PG_COPIES, GVDS_PG_HAS_CTID, GVDS_PG_IS_PARENT);
+        "  (CASE WHEN t.oid IN (SELECT root FROM restless) THEN 0 ELSE %d + %d * alone::int END"
+        "   + %d * (alone AND NOT " HAS_SIDE_EFFECTS ")::int)::text,"
+        "  NULL::text, NULL::text, NULL::text, NULL::text"
+        " FROM t, LATERAL (SELECT " STANDS_ALONE ") a (alone)",
+        GVDS_PG_COPIES, GVDS_PG_HAS_CTID, GVDS_PG_IS_PARENT, GVDS_TABLE_STEADY | GVDS_TABLE_TOKENED,
+        GVDS_TABLE_SELF_CONTAINED, GVDS_TABLE_WRITES_STAY | GVDS_TABLE_UPDATES_STAY);
     gvds_buffer_format(
         out,
         " UNION ALL SELECT 2, nspname, relname, '', a.attnum, a.attname::text, e.text,"
@@ -119,7 +177,12 @@ static bool type_column(struct gvds_link *link, const struct gvds_table *table,
 {
     (void)link, (void)table;
     uint32_t oid = (uint32_t)gvds_wire_number(details[OID]);
-    column->type = gvds_pg_type(oid, (int32_t)gvds_wire_number(details[MODIFIER]));
+    int32_t modifier = (int32_t)gvds_wire_number(details[MODIFIER]);
+    column->type = gvds_pg_type(oid, modifier);
+    /* The server rounds by any modifier that the type does not carry. */
+    if (column->type.kind && column->type.kind != GVDS_JSON &&
+        (modifier < 0 || column->type.length))
+        column->flags |= GVDS_COLUMN_VERBATIM;
     column->traits = (uint32_t)gvds_wire_number(details[TRAITS]);
     if (oid == GVDS_PG_JSON_OID)
         column->traits |= GVDS_SQL_PLAIN_JSON;
@@ -178,6 +241,7 @@ bool gvds_pg_describe(struct gvds_link *link, const struct gvds_entry *entries, 
         gvds_buffer_add_char(&text, ')');
     }
     gvds_buffer_add_string(&text, describe_sources);
+    gvds_buffer_add_string(&text, describe_reach);
     write_tables_and_columns(&text);
     gvds_buffer_add_string(&text, describe_keys);
     bool ok = gvds_wire_describe(link, &describer, gvds_buffer_string(&text), entries, count,

@@ -14,6 +14,7 @@
 #include "backends/postgresql/decode.h"
 #include "backends/postgresql/encode.h"
 #include "backends/postgresql/error.h"
+#include "backends/postgresql/token.h"
 #include "base/os/clock.h"
 
 enum {
@@ -115,6 +116,11 @@ static void close_statement(struct gvds_link *link, char *name)
     free(name);
 }
 
+static void forget(struct gvds_link *link, const struct gvds_wire_program *program)
+{
+    close_statement(link, gvds_sql_prepared_remove(&link->prepared, program->sql.base.id));
+}
+
 /* After the last reply. Returns whether the exchange succeeded. */
 static bool close_exchange(struct gvds_link *link)
 {
@@ -123,9 +129,10 @@ static bool close_exchange(struct gvds_link *link)
     if (!exchange.has_failed)
         return true;
     bool is_stale = exchange.outcome && exchange.outcome->is_stale;
-    if (exchange.program && exchange.program->sql.request && (is_stale || exchange.is_unproven))
-        close_statement(link,
-                        gvds_sql_prepared_remove(&link->prepared, exchange.program->sql.base.id));
+    if (exchange.program && (is_stale || exchange.is_unproven)) {
+        forget(link, exchange.program);
+        forget(link, &gvds_pg_stamp);
+    }
     if (link->status == GVDS_PG_FAILED && exchange.is_guarded) {
         gvds_pg_put_command(&link->stream.out, "ROLLBACK TO gvds_read");
         gvds_pg_put_command(&link->stream.out, "RELEASE gvds_read");
@@ -156,7 +163,7 @@ void gvds_pg_cancel(struct gvds_link *link)
 static const char *find_statement(struct gvds_link *link, const struct gvds_wire_program *program)
 {
     struct gvds_buffer *out = &link->stream.out;
-    if (!program->sql.request) {
+    if (!program->sql.request && !program->sql.base.id) {
         gvds_pg_put_statement(out, "", program);
         return "";
     }
@@ -171,7 +178,7 @@ static const char *find_statement(struct gvds_link *link, const struct gvds_wire
     snprintf(name, NAME_BYTES, "g%" PRIu64, ++link->prepared_total);
     close_statement(link, gvds_sql_prepared_add(&link->prepared, program->sql.base.id, name));
     gvds_pg_put_statement(out, name, program);
-    if (gvds_wire_is_read(program))
+    if (program->sql.request && gvds_wire_is_read(program))
         gvds_pg_put_describe(out, name);
     link->exchange.is_unproven = true;
     return name;
@@ -209,6 +216,10 @@ bool gvds_pg_start(struct gvds_link *link, const struct gvds_program *base,
                   may_guard(program));
     if (link->status == GVDS_PG_IDLE && !gvds_wire_is_read(program))
         link->exchange.doubt = GVDS_STATE_OUTCOME_UNKNOWN;
+    link->exchange.awaits_token = outcome->wants_token;
+    if (outcome->wants_token)
+        gvds_pg_send_executions(&link->stream, find_statement(link, &gvds_pg_stamp), &gvds_pg_stamp,
+                                params);
     if (params->count >= FEWEST_COPIED_ROWS && can_copy(program))
         gvds_pg_send_copy(&link->stream, program, params);
     else
@@ -217,12 +228,23 @@ bool gvds_pg_start(struct gvds_link *link, const struct gvds_program *base,
     return !link->stream.out.failed;
 }
 
+static bool read_token(struct gvds_link *link, struct gvds_pg_message message)
+{
+    gvds_pg_take(&message, 2);
+    if (gvds_pg_take_integer(&message, 4) > 0)
+        link->exchange.outcome->token =
+            gvds_pg_token(link, message.at, (size_t)(message.end - message.at));
+    link->exchange.awaits_token = false;
+    return true;
+}
+
 static bool read_reply(struct gvds_link *link, struct gvds_pg_message message,
                        struct gvds_batch *rows, struct gvds_call *call)
 {
     switch (message.type) {
     case GVDS_PG_DATA_ROW:
-        return gvds_pg_read_row(link, message, rows, &call->diag);
+        return link->exchange.awaits_token ? read_token(link, message)
+                                           : gvds_pg_read_row(link, message, rows, &call->diag);
     case GVDS_PG_ROW_DESCRIPTION:
         return gvds_pg_check_columns(link, message, &call->diag);
     case GVDS_PG_COMMAND_COMPLETE:

@@ -154,6 +154,7 @@ static bool add_table(struct wanted *wanted, const char *const *details, struct 
         .is_view = gvds_wire_number(details[0]),
         .rows = details[1] ? (double)gvds_wire_number(details[1]) : -1,
         .traits = (uint32_t)gvds_wire_number(details[2]),
+        .flags = (unsigned)gvds_wire_number(details[3]),
     };
     return wanted->table->schema && wanted->table->name;
 }
@@ -209,6 +210,20 @@ static bool add_part(const char *const *row, void *context)
     return add_key_part(wanted->table, row, description->arena);
 }
 
+/* A trigger or a cascade may rewrite any column, and an update may rewrite a generated one. */
+static void limit_promises(struct gvds_table *table)
+{
+    bool has_side_effects = !(table->flags & GVDS_TABLE_WRITES_STAY);
+    GVDS_EACH(column, table->columns) {
+        bool is_generated =
+            column->flags & GVDS_COLUMN_READ_ONLY && !(column->flags & GVDS_COLUMN_INTERNAL);
+        if (has_side_effects || is_generated) {
+            table->flags &= ~(unsigned)GVDS_TABLE_UPDATES_STAY;
+            column->flags &= ~(unsigned)GVDS_COLUMN_VERBATIM;
+        }
+    }
+}
+
 bool gvds_wire_describe(struct gvds_link *link, const struct gvds_wire_describer *describer,
                         const char *text, const struct gvds_entry *entries, size_t count,
                         struct gvds_table **tables, struct gvds_arena *arena,
@@ -228,6 +243,7 @@ bool gvds_wire_describe(struct gvds_link *link, const struct gvds_wire_describer
         if (wanted[i].table) {
             gvds_sql_finish_keys(wanted[i].table);
             ok = describer->finish(wanted[i].table, arena);
+            limit_promises(wanted[i].table);
         }
     }
     for (size_t i = 0; ok && i < count; i++)

@@ -23,7 +23,7 @@ bool gvds_wire_list(struct gvds_link *link, const char *text, struct gvds_entrie
  * Tables are described by rows of: part, schema, table, key, position, and eight details. They are
  * ordered by part, key and position. The parts, and their details:
  *
- *   1 the table          is_view, rows, traits
+ *   1 the table          is_view, rows, traits, flags
  *   2 a column           name, default, flags; the other five are the backend's
  *   3 an index's column  column or NULL, unique, primary
  *   4 a foreign key's    column, target column, target schema, target table

@@ -11,7 +11,7 @@ struct gvds_wire_field {
     const struct gvds_column *column;
 };
 
-/* One with no `sql.request` is the backend's own query: it runs once, and all it gives is text. */
+/* One with no `sql.request` is the backend's own query: all it gives is text. */
 struct gvds_wire_program {
     struct gvds_sql_program sql;
     struct GVDS_LIST(struct gvds_wire_field) fields; /* none if only the number of rows counts */
