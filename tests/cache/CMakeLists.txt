@@ -1,0 +1,8 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+file(GLOB tests CONFIGURE_DEPENDS test_*.c)
+foreach(test ${tests})
+  cmake_path(GET test STEM name)
+  add_executable(${name} ${test})
+  target_link_libraries(${name} PRIVATE gvds PkgConfig::CMOCKA)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
