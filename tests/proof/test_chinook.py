@@ -57,6 +57,9 @@ def shop(make_module_source):
                     table.name = source.table(name.lower())
                 names[name] = table.name
                 load(source, table)
+                if kind in ("sqlite", "mongodb"):  # their integers have no declared width
+                    table.columns = {column: sql_type.replace("integer", "bigint")
+                                     for column, sql_type in table.columns.items()}
                 load(oracle, table)
     return sources, oracle, names
 
