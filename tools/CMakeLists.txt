@@ -1,3 +1,7 @@
+if(NOT EXISTS ${PROJECT_SOURCE_DIR}/odbcinst/keys.c)
+  return()
+endif()
+
 pkg_check_modules(TOOLS REQUIRED IMPORTED_TARGET libedit libutf8proc odbcinst)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
