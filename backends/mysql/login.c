@@ -151,7 +151,9 @@ static bool set_up_session(struct gvds_link *link, struct gvds_call *call)
              "SET NAMES utf8mb4 COLLATE %s, time_zone = '+00:00', sql_mode = '%s',"
              " max_sort_length = %d, group_concat_max_len = 1073741824, autocommit = 1,"
              " sql_select_limit = 18446744073709551615, sql_auto_is_null = 0,"
-             " completion_type = 0, net_write_timeout = 86400",
+             " completion_type = 0, net_write_timeout = 86400"
+             /* MariaDB would reuse a subquery's answer for text that only its collation equates. */
+             " /*M! , optimizer_switch = 'subquery_cache=off' */",
              link->is_mariadb ? "utf8mb4_nopad_bin" : "utf8mb4_0900_bin", GVDS_SQL_MYSQL_MODE,
              GVDS_SQL_SORT_BYTES);
     gvds_mysql_put_ahead(link, settings);
