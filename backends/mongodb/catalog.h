@@ -12,6 +12,13 @@ bool gvds_mongo_list_database(struct gvds_link *link, const char *database,
 bool gvds_mongo_describe(struct gvds_link *link, const struct gvds_entry *entries, size_t count,
                          struct gvds_table **tables, struct gvds_arena *arena,
                          struct gvds_call *call);
+/* Whether the server keeps the collection for itself, and may change it with no logged write. */
+bool gvds_mongo_is_system(const char *database, const char *collection);
+
+/* Each sets the table's flags from its line of listCollections. A view's reads more such lines. */
+void gvds_mongo_judge_collection(struct gvds_table *table, const bson_t *info);
+bool gvds_mongo_judge_view(struct gvds_link *link, struct gvds_table *view, const bson_t *info,
+                           struct gvds_call *call);
 
 /*
  * CREATE TABLE keeps its declaration in a $jsonSchema validator, where each property's title is

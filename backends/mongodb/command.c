@@ -1,5 +1,5 @@
 /* Commands, their errors and their cursors. */
-#include "backends/mongodb/link.h"
+#include "backends/mongodb/token.h"
 #include "base/os/clock.h"
 
 enum {
@@ -120,8 +120,10 @@ static bool exchange(struct gvds_link *link, const char *database, bson_t *comma
         link->call = NULL;
     }
     bson_destroy(command);
-    if (ok)
+    if (ok) {
         open_cursor(&link->cursor);
+        gvds_mongo_hear_time(link, &link->cursor.reply);
+    }
     return ok;
 }
 

@@ -1,5 +1,5 @@
 /* From settings to a logged-in connection with one server: the primary, if there is a choice. */
-#include "backends/mongodb/link.h"
+#include "backends/mongodb/token.h"
 #include "base/buffer.h"
 #include "base/name.h"
 #include "base/os/clock.h"
@@ -166,10 +166,12 @@ static bool log_in(struct gvds_link *link, bson_error_t *error)
         return false;
 
     /* The library logs in with the first command. */
-    bson_t *ping = BCON_NEW("ping", BCON_INT32(1));
-    bool ok = mongoc_client_command_with_opts(link->client, "admin", ping, NULL, link->routing,
-                                              NULL, error);
-    bson_destroy(ping);
+    bson_t reply, *greeting = gvds_mongo_greeting();
+    bool ok = mongoc_client_command_with_opts(link->client, "admin", greeting, NULL, link->routing,
+                                              &reply, error);
+    gvds_mongo_hear_greeting(link, &reply);
+    bson_destroy(greeting);
+    bson_destroy(&reply);
     return ok;
 }
 

@@ -74,13 +74,17 @@ static bool find_info(struct survey *survey, bool *exists)
         survey->memory_name = gvds_arena_format(survey->arena, "%s.%s", table->schema, table->name);
         return survey->memory_name;
     }
-    while (gvds_mongo_each(survey->link, &info, &ok, survey->call)) {
-        const char *type = gvds_bson_text(&info, "type");
-        table->is_view = type && strcmp(type, "view") == 0;
-        *exists = true;
-        ok = read_info(survey, &info);
-    }
-    return ok;
+    *exists = gvds_mongo_each(survey->link, &info, &ok, survey->call);
+    if (!*exists)
+        return ok;
+    const char *type = gvds_bson_text(&info, "type");
+    table->is_view = type && strcmp(type, "view") == 0;
+    if (!read_info(survey, &info))
+        return false;
+    if (table->is_view)
+        return gvds_mongo_judge_view(survey->link, table, &info, survey->call);
+    gvds_mongo_judge_collection(table, &info);
+    return true;
 }
 
 static bool observe_all(struct survey *survey, bson_t *command)
@@ -203,6 +207,12 @@ static void apply_declarations(struct survey *survey)
     }
 }
 
+/* Any value of these kinds reads back as it was written, or is refused. */
+static bool is_verbatim(enum gvds_kind kind)
+{
+    return kind != GVDS_JSON && kind != GVDS_CHAR && kind != GVDS_INTERVAL;
+}
+
 /* One column for each field, in the same order. */
 static bool add_field_columns(struct survey *survey)
 {
@@ -218,6 +228,8 @@ static bool add_field_columns(struct survey *survey)
         struct gvds_column *column = &table->columns.items[i];
         if (mark_parents(survey, column->name, has_children) & GVDS_MONGO_ARRAY)
             column->traits |= GVDS_MONGO_UNREACHABLE;
+        if (is_verbatim(column->type.kind))
+            column->flags |= GVDS_COLUMN_VERBATIM;
         if (!table->is_view && gvds_mongo_is_key(column))
             complete_key(column, fields[i].seen, survey->declared.count);
         else if (survey->declared.count && !(column->traits & GVDS_MONGO_DECLARED) &&

@@ -306,6 +306,26 @@ static bool write_look_up(const struct gvds_mongo_filter *filter, const struct g
     return bson_append_document_end(out, &list) && ok;
 }
 
+size_t gvds_mongo_id_forms(const struct gvds_table *table, const struct gvds_condition *bound,
+                           bson_value_t forms[2])
+{
+    if (bound->test == GVDS_TEST_AND && bound->parts.count == 1)
+        bound = bound->parts.items;
+    if (bound->test != GVDS_TEST_IN || bound->kind != GVDS_TEXT || bound->values.count != 1)
+        return 0;
+    const struct gvds_column *column = &table->columns.items[bound->column];
+    const struct gvds_value *text = bound->values.items;
+    uint32_t seen = column->traits & GVDS_MONGO_SEEN_TYPES;
+    bool has_strings = seen == GVDS_SEEN(GVDS_TEXT);
+    if (table->is_view || !gvds_mongo_is_key(column) ||
+        (!has_strings && seen != GVDS_MONGO_OBJECT_ID) ||
+        !gvds_mongo_parse_id(text, &forms[has_strings]))
+        return 0;
+    forms[!has_strings] = (bson_value_t){
+        BSON_TYPE_UTF8, .value.v_utf8 = {.str = (char *)text->bytes, .len = text->size}};
+    return column->traits & GVDS_MONGO_DECLARED ? 1 : 2;
+}
+
 static bool write_test(const struct gvds_mongo_filter *filter, const struct gvds_condition *test,
                        bson_t *out)
 {

@@ -27,3 +27,10 @@ bool gvds_mongo_write_filter(const struct gvds_mongo_filter *filter,
 /* The same for EXPLAIN: an outline of an unbound condition, with ? for each parameter. */
 void gvds_mongo_explain_filter(struct gvds_buffer *out, const struct gvds_table *table,
                                const struct gvds_condition *condition);
+
+/*
+ * If the bound condition only looks up one ObjectId's digits, sets the forms in which they may be
+ * stored, the likelier first, and returns how many. Returns 0 if both forms are known to be in use.
+ */
+size_t gvds_mongo_id_forms(const struct gvds_table *table, const struct gvds_condition *bound,
+                           bson_value_t forms[2]);

@@ -34,6 +34,13 @@ struct gvds_mongo_cursor {
     int64_t id; /* 0 once the server has no more */
 };
 
+/* How far a primary's log had come. It is hashed whole, so it has no padding. */
+struct gvds_mongo_history {
+    uint32_t seconds, ordinal; /* zeros if the server is no primary */
+    int64_t term;
+    uint64_t process;
+};
+
 struct gvds_link {
     struct gvds_site *site;
     mongoc_client_t *client;
@@ -45,6 +52,9 @@ struct gvds_link {
     bool is_established;    /* so no other socket may be opened in silence */
     bool is_sent;           /* some of the last command may have reached the server */
     bool is_lost;
+
+    struct gvds_server_facts facts;
+    struct gvds_mongo_history history;
 
     /* The request that is running. */
     const struct gvds_mongo_program *program;

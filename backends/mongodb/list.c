@@ -1,7 +1,7 @@
 /* The collections that a login can see. */
 #include "backends/mongodb/catalog.h"
 
-static bool is_system(const char *database, const char *collection)
+bool gvds_mongo_is_system(const char *database, const char *collection)
 {
     return strcmp(database, "admin") == 0 || strcmp(database, "local") == 0 ||
            strcmp(database, "config") == 0 || strncmp(collection, "system.", 7) == 0;
@@ -24,7 +24,7 @@ bool gvds_mongo_list_database(struct gvds_link *link, const char *database,
             .schema = database,
             .name = gvds_arena_string(arena, name),
             .is_view = type && strcmp(type, "view") == 0,
-            .is_system = is_system(is_default ? "" : database, name),
+            .is_system = gvds_mongo_is_system(is_default ? "" : database, name),
             .search_rank = is_default,
         };
         ok = entry.name && GVDS_APPEND(arena, *entries, entry);

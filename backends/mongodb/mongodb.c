@@ -1,6 +1,7 @@
 /* MongoDB, through libmongoc. docs/sources/mongodb.md gives the rules that these files keep. */
 #include "backends/mongodb/catalog.h"
 #include "backends/mongodb/program.h"
+#include "backends/mongodb/token.h"
 
 static enum gvds_link_state state(struct gvds_link *link)
 {
@@ -49,4 +50,6 @@ GVDS_BACKEND_EXPORT const struct gvds_backend gvds_backend = {
     .next = gvds_mongo_next,
     .cancel = gvds_mongo_release,
     .records = &gvds_mongo_records,
+    .facts = gvds_mongo_facts,
+    .check = gvds_mongo_check,
 };

@@ -26,9 +26,9 @@ bool gvds_mongo_probe(struct gvds_link *link, const char *native_text,
                       struct gvds_arena *arena, struct gvds_call *call);
 
 /* select.c */
-/* Binds the running program's condition, and leaves it in the empty `filter`. Never sends. */
-bool gvds_mongo_bind(struct gvds_link *link, const struct gvds_value *params, bson_t *filter,
-                     bool *is_never, struct gvds_diag *diag);
+/* Leaves the running program's bound condition in the empty `filter`, or declines the request. */
+bool gvds_mongo_make_filter(struct gvds_link *link, const struct gvds_condition *bound,
+                            bson_t *filter, struct gvds_diag *diag);
 bool gvds_mongo_start_select(struct gvds_link *link, const struct gvds_value *params,
                              struct gvds_call *call);
 bool gvds_mongo_start_native(struct gvds_link *link, const struct gvds_value *params,

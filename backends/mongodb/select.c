@@ -1,22 +1,18 @@
 /* Running a SELECT. */
 #include "backends/mongodb/program.h"
+#include "backends/mongodb/token.h"
 
 enum {
     FIRST_BATCH_ROWS = 20000, /* the server's own 101 would cost most results a second trip */
     NAMED_FIELDS = 10,        /* in a warning */
 };
 
-bool gvds_mongo_bind(struct gvds_link *link, const struct gvds_value *params, bson_t *filter,
-                     bool *is_never, struct gvds_diag *diag)
+bool gvds_mongo_make_filter(struct gvds_link *link, const struct gvds_condition *bound,
+                            bson_t *filter, struct gvds_diag *diag)
 {
-    const struct gvds_mongo_program *program = link->program;
-    struct gvds_mongo_filter writer = {program->shape.table, &link->arena, diag, false};
-    struct gvds_condition bound;
-    if (!gvds_condition_bind(&program->condition, params, &bound, &link->arena))
-        return false;
-    *is_never = gvds_condition_is_never(&bound);
+    struct gvds_mongo_filter writer = {link->program->shape.table, &link->arena, diag, false};
     /* A write sends its filter twice. */
-    bool ok = gvds_mongo_write_filter(&writer, &bound, filter) &&
+    bool ok = gvds_mongo_write_filter(&writer, bound, filter) &&
               (filter->len < GVDS_MONGO_MAX_DOCUMENT_BYTES / 3 ||
                gvds_fail(diag, GVDS_STATE_PAST_LIMIT, "the filter is too large for MongoDB"));
     link->outcome->is_declined = !ok && diag->errors;
@@ -133,6 +129,40 @@ static bson_t *make_count(const struct gvds_mongo_program *program, const bson_t
     return command;
 }
 
+static bool send_read(struct gvds_link *link, bson_t *command, struct gvds_call *call)
+{
+    gvds_mongo_stamp(link, command);
+    return gvds_mongo_run(link, link->program->shape.table->schema, command, call);
+}
+
+/* Only a bare equality skips the server's planner, so each form of a key is asked for in turn. */
+static bool look_up(struct gvds_link *link, const bson_value_t *forms, size_t count,
+                    struct gvds_call *call)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && i < count && !link->cursor.has_next; i++) {
+        bson_t filter = BSON_INITIALIZER;
+        BSON_APPEND_VALUE(&filter, "_id", &forms[i]);
+        ok = send_read(link, make_find(link->program, &filter, 0, INT64_MAX), call);
+        bson_destroy(&filter);
+    }
+    return ok;
+}
+
+static bson_t *make_select(const struct gvds_mongo_program *program, const bson_t *filter,
+                           int64_t offset, int64_t limit)
+{
+    const struct gvds_query *query = program->request->query;
+    if (program->is_count)
+        return make_count(program, filter);
+    bson_t strays = BSON_INITIALIZER;
+    bson_t *command = (query->limit || query->offset) && find_strays(query, &strays)
+                          ? make_checked_find(program, filter, &strays, offset, limit)
+                          : make_find(program, filter, offset, limit);
+    bson_destroy(&strays);
+    return command;
+}
+
 bool gvds_mongo_start_select(struct gvds_link *link, const struct gvds_value *params,
                              struct gvds_call *call)
 {
@@ -140,20 +170,19 @@ bool gvds_mongo_start_select(struct gvds_link *link, const struct gvds_value *pa
     const struct gvds_query *query = program->request->query;
     int64_t offset = gvds_row_bound(query->offset, params, 0);
     int64_t limit = gvds_row_bound(query->limit, params, INT64_MAX);
-    bson_t filter = BSON_INITIALIZER, strays = BSON_INITIALIZER;
-    bool is_never, ok = gvds_mongo_bind(link, params, &filter, &is_never, &call->diag);
-    if (ok && !is_never && limit) {
-        bson_t *command;
-        if (program->is_count)
-            command = make_count(program, &filter);
-        else if ((query->limit || query->offset) && find_strays(query, &strays))
-            command = make_checked_find(program, &filter, &strays, offset, limit);
-        else
-            command = make_find(program, &filter, offset, limit);
-        ok = gvds_mongo_run(link, program->shape.table->schema, command, call);
-    }
+    struct gvds_condition bound;
+    if (!gvds_condition_bind(&program->condition, params, &bound, &link->arena))
+        return false;
+    if (gvds_condition_is_never(&bound) || !limit)
+        return true;
+    bson_value_t forms[2];
+    size_t count = gvds_mongo_id_forms(program->shape.table, &bound, forms);
+    if (count && !program->is_count && !offset)
+        return look_up(link, forms, count, call);
+    bson_t filter = BSON_INITIALIZER;
+    bool ok = gvds_mongo_make_filter(link, &bound, &filter, &call->diag) &&
+              send_read(link, make_select(program, &filter, offset, limit), call);
     bson_destroy(&filter);
-    bson_destroy(&strays);
     return ok;
 }
 

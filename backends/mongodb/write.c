@@ -131,13 +131,17 @@ bool gvds_mongo_start_write(struct gvds_link *link, const struct gvds_value *par
                             struct gvds_call *call)
 {
     const struct gvds_mongo_program *program = link->program;
+    struct gvds_condition bound;
+    if (!gvds_condition_bind(&program->condition, params, &bound, &link->arena))
+        return false;
+    if (gvds_condition_is_never(&bound))
+        return true;
     bson_t filter = BSON_INITIALIZER, assignments = BSON_INITIALIZER;
-    bool is_never, ok = gvds_mongo_bind(link, params, &filter, &is_never, &call->diag);
-    if (ok && !is_never)
-        ok = encode_assignments(link, params, &assignments, &call->diag) &&
-             gvds_mongo_write(link, program->shape.table->schema,
-                              make_command(program, &filter, &assignments), call) &&
-             read_result(link, &call->diag);
+    bool ok = gvds_mongo_make_filter(link, &bound, &filter, &call->diag) &&
+              encode_assignments(link, params, &assignments, &call->diag) &&
+              gvds_mongo_write(link, program->shape.table->schema,
+                               make_command(program, &filter, &assignments), call) &&
+              read_result(link, &call->diag);
     bson_destroy(&filter);
     bson_destroy(&assignments);
     return ok;
