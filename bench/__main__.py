@@ -17,6 +17,7 @@ from support import odbc
 from support.process import Server
 from support.programs import Missing
 from support.relay import Relay
+from support.segments import private_segment
 from support.servers import ServerSet, scratch_servers
 
 TRIP_STATEMENTS = 100
@@ -175,6 +176,7 @@ def main() -> int:
 
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="gvds-bench-")))
+        stack.enter_context(private_segment())
         odbc.use_private_ini_files(scratch)
         contenders.register_peers(scratch)
         servers = (ServerSet(options.servers) if options.servers

@@ -11,6 +11,7 @@ from support import odbc
 from support.gateway import Gateway
 from support.programs import Missing
 from support.relay import Relay
+from support.segments import private_segment
 from support.servers import ServerSet, scratch_servers
 from support.sources import SOURCE_TYPES, SqliteSource
 
@@ -21,6 +22,20 @@ def odbc_folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("odbc")
     odbc.use_private_ini_files(folder)
     return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def cache_name():
+    """Of the segment that the tests of this process share."""
+    with private_segment() as name:
+        yield name
+
+
+@pytest.fixture
+def fresh_cache():
+    """The name of an empty segment, which this test's new connections and processes use."""
+    with private_segment() as name:
+        yield name
 
 
 @pytest.fixture(scope="session")
