@@ -125,4 +125,6 @@ GVDS_BACKEND_EXPORT const struct gvds_backend gvds_backend = {
     .next = es_next,
     .cancel = es_cancel,
     .records = &es_record_methods,
+    .facts = es_facts,
+    .check = es_check,
 };

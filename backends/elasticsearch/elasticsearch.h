@@ -47,12 +47,20 @@ struct es_run {
     struct gvds_fields ids; /* those given so far, where two documents could share one */
 };
 
+/* The last token that a link had for a table. */
+struct es_checked {
+    uint64_t table; /* the hash of its name */
+    struct gvds_change_token token;
+};
+
 struct gvds_link {
     struct gvds_site *site;
     struct es_http http;
     struct es_run run;
     struct gvds_arena arena;      /* for the run */
     struct gvds_buffer scroll_id; /* empty if no scroll is open */
+    struct es_checked checked[64];
+    size_t checked_count; /* of all that there have been: the oldest gives way */
 };
 
 /* mapping.c */
@@ -89,6 +97,15 @@ bool es_start(struct gvds_link *link, const struct gvds_program *program,
               struct gvds_call *call);
 bool es_next(struct gvds_link *link, struct gvds_batch *rows, bool *done, struct gvds_call *call);
 void es_cancel(struct gvds_link *link);
+
+/* token.c */
+/* Sets the running request's token, if it wants one. No I/O. */
+void es_stamp(struct gvds_link *link);
+bool es_check(struct gvds_link *link, const struct gvds_program *program,
+              struct gvds_change_token *token, struct gvds_call *call);
+void es_facts(struct gvds_link *link, struct gvds_server_facts *facts);
+/* The gvds_table_flags that one of the table's indexes allows. */
+unsigned es_cache_flags(const struct gvds_table *table, const struct es_node *index);
 
 /* rows.c */
 bool es_rows_prepare(struct gvds_link *link);

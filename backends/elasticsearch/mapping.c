@@ -241,6 +241,7 @@ static void widen(struct gvds_column *column, uint32_t seen)
 {
     union es_column_traits traits = es_column_traits(column);
     column->type = gvds_type_of(gvds_seen_kind(seen | GVDS_SEEN(column->type.kind)));
+    column->flags &= ~(unsigned)GVDS_COLUMN_VERBATIM;
     traits.terms = ES_TERMS_NONE;
     column->traits = traits.bits;
 }
@@ -296,6 +297,7 @@ static bool read_index(struct maker *maker, const struct es_node *index)
     maker->columns.count = 0;
     maker->declared = (struct gvds_fields){0};
     read_settings(maker, mappings);
+    maker->table->flags &= es_cache_flags(maker->table, index);
     if (!read_declarations(maker, mappings) || !read_properties(maker, mappings, ""))
         return false;
     maker->table->is_open &= !maker->declared.list.count &&
@@ -323,6 +325,7 @@ static bool begin_table(struct maker *maker, const char *name, const struct es_n
     table->name = gvds_arena_string(maker->arena, name);
     table->is_view = !es_is(index->key, name);
     table->is_open = true;
+    table->flags = ~0U;
     table->rows = -1;
     bool ok = table->name && GVDS_APPEND(maker->arena, table->identity, ES_ID_COLUMN) &&
               GVDS_APPEND(maker->arena, table->identity, ES_RECORD_COLUMN);
@@ -340,6 +343,12 @@ static bool add_primary_key(struct gvds_table *table, struct gvds_arena *arena)
         if (es_column_traits(&table->columns.items[i]).is_primary_key)
             key = i;
     return GVDS_APPEND(arena, primary.columns, key) && GVDS_APPEND(arena, table->indexes, primary);
+}
+
+/* The kinds that JSON holds as they are. */
+static bool is_verbatim(enum gvds_kind kind)
+{
+    return kind == GVDS_BOOL || kind == GVDS_TEXT || gvds_kind_is_integer(kind);
 }
 
 bool es_table_make(const struct gvds_entry *entry, const struct es_node *indexes,
@@ -361,6 +370,9 @@ bool es_table_make(const struct gvds_entry *entry, const struct es_node *indexes
     if (!maker.table)
         return true;
     maker.table->traits = maker.traits.bits;
+    GVDS_EACH(column, maker.table->columns)
+        if (!maker.traits.has_cut_source && is_verbatim(column->type.kind))
+            column->flags |= GVDS_COLUMN_VERBATIM;
     struct gvds_column id =
         es_own_column("id", GVDS_TEXT, ES_ID, GVDS_COLUMN_UNLISTED | GVDS_COLUMN_AUTO);
     return (gvds_fields_find(&maker.names, id.name, strlen(id.name)) || add_column(&maker, &id)) &&

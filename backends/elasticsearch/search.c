@@ -150,6 +150,7 @@ static bool start_select(struct gvds_link *link, const struct gvds_value *params
     run->to_skip = gvds_row_bound(program->request->query->offset, params, 0);
     run->to_give = gvds_row_bound(program->request->query->limit, params, INT64_MAX);
     run->search = program->body;
+    es_stamp(link);
     if (!es_rows_prepare(link))
         return false;
     if (!is_native(program)) {

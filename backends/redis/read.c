@@ -77,6 +77,43 @@ static void ask_for_database(struct gvds_link *link, uint32_t database)
     link->database = database;
 }
 
+/* A cached result must not outlive any of its keys. Once it has, there is no need to ask. */
+static void ask_for_lives(struct gvds_link *link)
+{
+    struct redis_run *run = &link->run;
+    if (!run->outcome->is_for_cache)
+        return;
+    run->asked_ms = gvds_clock_ms();
+    run->expects_lives = !run->outcome->expires_ms || run->outcome->expires_ms > run->asked_ms;
+    for (size_t i = 0; run->expects_lives && i < run->keys.count; i++) {
+        redis_command(&link->wire, "PTTL", 1);
+        redis_add_value(&link->wire, &run->keys.items[i]);
+    }
+}
+
+/* A login that may not ask, or a scanned key that has since gone, ends the result's life at once.
+ */
+static bool read_lives(struct gvds_link *link, struct gvds_call *call)
+{
+    const int64_t endless = -1, missing = -2;
+    struct redis_run *run = &link->run;
+    int64_t *expires_ms = &run->outcome->expires_ms;
+    for (size_t i = 0; i < run->keys.count; i++) {
+        const struct redis_token *token = redis_read(&link->wire, call);
+        if (!token)
+            return false;
+        int64_t life_ms = token->type == REDIS_REPLY_INTEGER ? token->number : 0;
+        if (life_ms == endless || (life_ms == missing && run->expects_values))
+            continue;
+        /* Both clocks count whole milliseconds. */
+        int64_t end_ms = run->asked_ms - 1 + (life_ms > INT32_MAX ? INT32_MAX : life_ms);
+        if (!*expires_ms || end_ms < *expires_ms)
+            *expires_ms = end_ms;
+    }
+    run->expects_lives = false;
+    return true;
+}
+
 static void ask_for_values(struct gvds_link *link)
 {
     link->run.expects_values = true;
@@ -137,10 +174,12 @@ static bool start_reading(struct gvds_link *link, struct gvds_call *call)
         return true;
     ask_for_database(link, run->program->table->traits);
     struct gvds_value first_cursor = gvds_string("0");
-    if (is_scan)
+    if (is_scan) {
         ask_for_page(link, &first_cursor);
-    else
+    } else {
+        ask_for_lives(link);
         ask_for_values(link);
+    }
     return redis_flush(&link->wire, call);
 }
 
@@ -205,6 +244,8 @@ static bool add_row(struct gvds_link *link, const struct gvds_value *key,
 static bool read_rows(struct gvds_link *link, struct gvds_batch *rows, struct gvds_call *call)
 {
     struct redis_run *run = &link->run;
+    if (run->expects_lives && !read_lives(link, call))
+        return false;
     if (run->expects_values && !run->next_key) {
         const struct redis_token *array = redis_expect(&link->wire, REDIS_REPLY_ARRAY, call);
         if (!array ||
@@ -263,6 +304,8 @@ static bool turn_page(struct gvds_link *link, struct gvds_call *call)
     struct gvds_value cursor = token->text;
     if (!gvds_value_keep(&cursor, &link->page_arena) || !read_page_keys(link, call))
         return false;
+    if (run->keys.count)
+        ask_for_lives(link);
     if (run->keys.count && run->program->needs_values)
         ask_for_values(link);
     if (cursor.size != 1 || cursor.bytes[0] != '0')

@@ -96,14 +96,18 @@ static struct gvds_table *describe_database(struct gvds_site *site, const char *
                           .type.kind = GVDS_BINARY,
                           .flags = GVDS_COLUMN_INTERNAL},
     };
-    for (size_t i = REDIS_KEY; i <= REDIS_VALUE; i++)
+    for (size_t i = REDIS_KEY; i <= REDIS_VALUE; i++) {
+        columns[i].flags |= GVDS_COLUMN_VERBATIM;
         columns[i].type.kind =
             gvds_fields_find(&misfits, columns[i].name, 1) ? GVDS_BINARY : GVDS_TEXT;
+    }
     size_t identity[] = {REDIS_KEY, REDIS_RECORD};
     struct gvds_index primary = {"PRIMARY", {identity, 1, 1}, .unique = true, .primary = true};
     struct gvds_table table = {
         .schema = "main",
         .name = name,
+        .flags = GVDS_TABLE_STEADY | GVDS_TABLE_SELF_CONTAINED | GVDS_TABLE_WRITES_STAY |
+                 GVDS_TABLE_UPDATES_STAY,
         .columns = {columns, GVDS_COUNT(columns), 0},
         .indexes = {&primary, 1, 0},
         .identity = {identity, GVDS_COUNT(identity), 0},
@@ -139,6 +143,14 @@ static bool probe(struct gvds_link *link, const char *native_text, const struct 
     return GVDS_APPEND(arena, *columns, (struct gvds_column){.name = "v", .type.kind = GVDS_TEXT});
 }
 
+/* A server has no name that outlasts a restart, or that every user may ask for. */
+static void facts(struct gvds_link *link, struct gvds_server_facts *facts)
+{
+    (void)link;
+    *facts = (struct gvds_server_facts){
+        .identity = "redis", .why_no_token = "Redis does not report every change to a key"};
+}
+
 GVDS_BACKEND_EXPORT const struct gvds_backend gvds_backend = {
     .abi = GVDS_BACKEND_ABI,
     .capabilities = GVDS_CAN_LOOK_UP_KEYS | GVDS_CAN_STORE_ATOMICALLY,
@@ -158,4 +170,5 @@ GVDS_BACKEND_EXPORT const struct gvds_backend gvds_backend = {
     .next = redis_next,
     .cancel = redis_cancel,
     .records = &redis_record_methods,
+    .facts = facts,
 };

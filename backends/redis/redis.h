@@ -44,7 +44,8 @@ struct redis_run {
     struct gvds_condition condition; /* bound */
     struct gvds_values keys;         /* those whose rows come next */
     size_t next_key;
-    bool expects_select, expects_values, expects_page; /* replies, in this order */
+    bool expects_select, expects_lives, expects_values, expects_page; /* replies, in this order */
+    int64_t asked_ms; /* when the keys' times to live were asked for */
     bool was_answered;
     struct gvds_value pattern; /* of a scan, or NULL */
 };

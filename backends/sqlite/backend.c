@@ -124,4 +124,6 @@ GVDS_BACKEND_EXPORT const struct gvds_backend gvds_backend = {
     .next = gvds_sqlite_next,
     .cancel = gvds_sqlite_cancel,
     .transactions = &gvds_sqlite_transactions,
+    .facts = gvds_sqlite_facts,
+    .check = gvds_sqlite_check,
 };

@@ -2,6 +2,7 @@
 #include "base/os/file.h"
 #include "backends/sqlite/link.h"
 #include "base/os/clock.h"
+#include "base/os/random.h"
 
 enum {
     STEPS_BETWEEN_CHECKS = 10000,
@@ -50,7 +51,8 @@ bool gvds_sqlite_open(struct gvds_link *link, bool creates)
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (creates ? SQLITE_OPEN_CREATE : 0) |
                 (site->memory ? SQLITE_OPEN_URI : 0);
     bool is_missing = !site->memory && !gvds_path_exists(path);
-    if (is_missing && !has_folder(link))
+    if ((is_missing && !has_folder(link)) ||
+        !gvds_random_bytes(&link->opening, sizeof link->opening, &link->call->diag))
         return false;
     gvds_sqlite_close(link);
     link->lacks_file = is_missing && !creates;

@@ -51,7 +51,8 @@ enum gvds_sqlite_transaction {
 struct gvds_link {
     struct gvds_site *site;
     sqlite3 *db;
-    bool lacks_file; /* `db` is an empty stand-in */
+    bool lacks_file;  /* `db` is an empty stand-in */
+    uint64_t opening; /* random, and drawn again whenever `db` is opened */
     struct gvds_sql_prepared prepared;
     enum gvds_sqlite_transaction transaction;
     enum gvds_isolation isolation;
@@ -129,6 +130,15 @@ void gvds_sqlite_recall(struct gvds_site *site, const char *table, struct gvds_c
 void gvds_sqlite_forget(struct gvds_site *site, const char *table);
 /* Posts the error for a misfit in this column, and remembers a type that holds all its values. */
 bool gvds_sqlite_fail_misfit(struct gvds_link *link, const struct gvds_expr *column);
+
+/* steady.c: sets the cache's flags in the tables that are not NULL, and in their columns. */
+bool gvds_sqlite_judge(struct gvds_link *link, struct gvds_table **tables, size_t count);
+
+/* token.c */
+bool gvds_sqlite_read_token(struct gvds_link *link, struct gvds_change_token *token);
+void gvds_sqlite_facts(struct gvds_link *link, struct gvds_server_facts *facts);
+bool gvds_sqlite_check(struct gvds_link *link, const struct gvds_program *program,
+                       struct gvds_change_token *token, struct gvds_call *call);
 
 /* metadata.c and request.c: methods of base/backend.h. */
 bool gvds_sqlite_list(struct gvds_link *link, struct gvds_entries *entries,

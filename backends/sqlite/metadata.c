@@ -294,7 +294,7 @@ bool gvds_sqlite_describe(struct gvds_link *link, const struct gvds_entry *entri
             succeeded = true;
         }
     }
-    return gvds_sqlite_leave(link, succeeded);
+    return gvds_sqlite_leave(link, succeeded && gvds_sqlite_judge(link, tables, count));
 }
 
 static bool probe_text(struct gvds_link *link, const char *text, struct gvds_columns *columns,

@@ -195,6 +195,8 @@ static bool run_write(struct gvds_link *link, const struct gvds_batch *params)
 
 static bool start_select(struct gvds_link *link, const struct gvds_batch *params)
 {
+    if (link->outcome->wants_token && !gvds_sqlite_read_token(link, &link->outcome->token))
+        return false;
     if (!find_statement(link))
         return false;
     bool writes = !sqlite3_stmt_readonly(link->statement); /* native text may */
