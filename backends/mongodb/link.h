@@ -42,6 +42,7 @@ struct gvds_mongo_history {
 };
 
 struct gvds_link {
+    struct gvds_mongo_cursor cursor; /* first, since libbson aligns it widely */
     struct gvds_site *site;
     mongoc_client_t *client;
     mongoc_client_session_t *session;
@@ -59,7 +60,6 @@ struct gvds_link {
     /* The request that is running. */
     const struct gvds_mongo_program *program;
     struct gvds_outcome *outcome;
-    struct gvds_mongo_cursor cursor;
     struct gvds_fields unexpected; /* the fields of documents that the table does not describe */
     struct gvds_arena arena;
 };

@@ -105,6 +105,21 @@ def test_object_id_and_string_are_found_by_their_digits(mongodb, connect):
     assert ids(db, "SELECT n FROM t WHERE _id = ?", HEX.upper()) == []
 
 
+@pytest.mark.parametrize("usual, other", [(ObjectId, str), (str, ObjectId)])
+def test_key_is_sought_in_the_sampled_form_first(mongodb, connect, relay, usual, other):
+    late, absent = HEX[:-1] + "c", HEX[:-1] + "d"
+    mongodb.client.t.insert_one({"_id": usual(HEX), "n": 1})
+    link = relay(mongodb)
+    db = connect(m=link)
+    assert ids(db, "SELECT n FROM t WHERE _id = ?", HEX) == [1]
+    link.reset()
+    assert ids(db, "SELECT n FROM t WHERE _id = ?", HEX) == [1]
+    assert link.round_trips == 1 and b"$in" not in link.sent
+    assert ids(db, "SELECT n FROM t WHERE _id = ?", absent) == []
+    mongodb.client.t.insert_one({"_id": other(late), "n": 2})
+    assert ids(db, "SELECT n FROM t WHERE _id = ?", late) == [2]
+
+
 def test_awkward_names(mongodb, connect):
     mongodb.client.command(  # insert_one refuses such names
         "insert", "t", documents=[{"_id": 1, "a.b": 1, "a": {"b": 2}, "$x": 3, "_doc": 4}])
