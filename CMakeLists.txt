@@ -33,7 +33,7 @@ endif()
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(CORE REQUIRED IMPORTED_TARGET libconfig libutf8proc libxxhash libpcre2-8 yajl
-                  libsodium)
+                  libsodium hiredis)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS base/*.c cache/*.c core/*.c backends/sql/*.c)
 add_library(gvds SHARED ${sources})

@@ -30,6 +30,8 @@ uint64_t gvds_peers_announce(struct gvds_peers *peers);
 /* After it has. Never blocks. */
 void gvds_peers_publish(struct gvds_peers *peers, uint64_t announcement,
                         struct gvds_footprints writes);
+/* A write that was published may yet become visible: peers trust nothing for a few seconds. */
+void gvds_peers_doubt(struct gvds_peers *peers);
 /*
  * Since when no message can have been missed; INT64_MAX while one may be. A stamp that is older
  * counts as unverified. Called for every hit, so it takes no lock and makes no system call.
