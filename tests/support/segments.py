@@ -19,5 +19,5 @@ def private_segment() -> Iterator[str]:
         with mock.patch.dict(os.environ, GVDS_CACHE_NAME=name):
             yield name
     finally:
-        for path in Path("/dev/shm").glob(f"gvds*{name}*"):
+        for path in Path(f"/dev/shm/gvds-{os.geteuid()}").glob(f"{name}*"):
             path.unlink(missing_ok=True)
