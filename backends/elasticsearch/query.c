@@ -126,15 +126,25 @@ static void add_exists(struct writer *writer, const char *field)
     add(writer, "}}");
 }
 
+bool es_id_is_possible(const struct gvds_value *id)
+{
+    return id->size && id->size <= ES_MAX_ID_BYTES;
+}
+
 /* Elasticsearch 8 takes no more ids in one query than hits in one page. */
 static void add_ids(struct writer *writer, struct gvds_values ids)
 {
     size_t most = es_table_traits(writer->table).page_limit;
     add(writer, "{\"bool\":{\"should\":[{\"match_none\":{}}");
     for (size_t at = 0; at < ids.count; at += most, writer->clauses++) {
-        add(writer, ",{\"ids\":{\"values\":");
-        add_list(writer, ids.items + at, ids.count - at < most ? ids.count - at : most);
-        add(writer, "}}");
+        add(writer, ",{\"ids\":{\"values\":[");
+        for (size_t i = at; i < ids.count && i - at < most; i++) {
+            if (es_id_is_possible(&ids.items[i])) {
+                es_write_comma(writer->out);
+                add_value(writer, &ids.items[i]);
+            }
+        }
+        add(writer, "]}}");
     }
     add(writer, "]}}");
 }

@@ -20,3 +20,6 @@ bool es_query_write(struct gvds_buffer *out, const struct gvds_table *table,
 /* Outlines the query for an unbound one. */
 void es_query_explain(struct gvds_buffer *out, const struct gvds_table *table,
                       const struct gvds_condition *condition);
+
+/* Whether a document can have this id. The server refuses to be asked for any other. */
+bool es_id_is_possible(const struct gvds_value *id);

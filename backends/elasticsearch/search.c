@@ -128,7 +128,6 @@ static bool write_search(struct gvds_link *link, const struct gvds_condition *bo
     return es_buffer_finish(&members, GVDS_JSON, &link->run.search, &link->arena) && ok;
 }
 
-/* Leaves out ids that no document can have, which the server would refuse. */
 static bool find_ids(const struct gvds_condition *bound, struct gvds_values *ids,
                      struct gvds_arena *arena)
 {
@@ -136,7 +135,7 @@ static bool find_ids(const struct gvds_condition *bound, struct gvds_values *ids
         return false;
     size_t kept = 0;
     GVDS_EACH(id, *ids)
-        if (id->size && id->size <= ES_MAX_ID_BYTES)
+        if (es_id_is_possible(id))
             ids->items[kept++] = *id;
     ids->count = kept;
     return true;

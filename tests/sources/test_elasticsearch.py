@@ -95,6 +95,7 @@ FILTERS = {
     "nanos = '2031-01-02 03:04:05.0004'": "1", "nanos > '1900-01-01'": "1",
     "nanos < '9000-01-01'": "1", "seconds > '1970-01-02'": "2", '"local" < \'02\'': "2",
     "flag": "1", "not flag": "2", "flag is not true": "2345",
+    "_id in ('1', '') or deck = 5": "12", "_id = '' or deck = 5": "2",
     "id = '1' or deck = 5": "12", "_id in ('1', '2', '') and id in ('2', '3')": "2",
     "id in ('1', '2') and deck = 5": "2", "id <> '1'": "2345", "id = null": "",
     " or ".join(f"(deck = {n} and flag)" for n in range(1500)): "1",
