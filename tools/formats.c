@@ -1,4 +1,5 @@
 /* The formats that programs read: CSV, JSON and XML. */
+#include "base/expr/cast.h"
 #include "base/expr/scan.h"
 #include "tools/escape.h"
 #include "tools/printer.h"
@@ -24,12 +25,20 @@ static void csv_begin(struct gvds_printer *printer)
     }
 }
 
+/* A value that has no bytes of its own never needs quotes, so it is written in place. */
 static void csv_row(struct gvds_printer *printer, const struct gvds_value *row)
 {
-    for (size_t i = 0; i < printer->columns.count; i++) {
-        if (!gvds_is_null(&row[i]))
-            csv_field(printer, gvds_printer_text(printer, &row[i]));
-        gvds_buffer_add_char(&printer->out, i + 1 < printer->columns.count ? ',' : '\n');
+    struct gvds_buffer *out = &printer->out;
+    for (const struct gvds_value *end = row + printer->columns.count; row < end; row++) {
+        bool has_bytes = gvds_has_bytes(row);
+        if (has_bytes)
+            csv_field(printer, gvds_printer_text(printer, row));
+        char *at = gvds_buffer_reserve(out, GVDS_SHORT_TEXT_BYTES + 1);
+        if (!at)
+            return;
+        size_t size = has_bytes ? 0 : gvds_value_text(row, at, &(const char *){NULL});
+        at[size] = row + 1 < end ? ',' : '\n';
+        out->size += size + 1;
     }
 }
 

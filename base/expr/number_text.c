@@ -34,6 +34,8 @@ char *gvds_put_digits(char *out, uint64_t number, int width)
                                 "25262728293031323334353637383940414243444546474849"
                                 "50515253545556575859606162636465666768697071727374"
                                 "75767778798081828384858687888990919293949596979899";
+    if (width == 2 && number < 100) /* most of a date or a time */
+        return (char *)memcpy(out, pairs + number * 2, 2) + 2;
     int count = gvds_digit_count(number);
     char *end = out + (count > width ? count : width), *at = end;
     for (; at - out >= 2; number /= 100)
@@ -236,7 +238,12 @@ static uint64_t shortest_digits(double real, enum gvds_kind kind, int *exponent)
     uint64_t below = scale(quarters - 2 + binary.starts_binade, binary.twos - 2, binary.tens).whole;
     struct scaled above = scale(quarters + 2, binary.twos - 2, binary.tens);
     int dropped = 0;
-    for (uint64_t last = above.whole - above.exact; last / 10 > below / 10; dropped++) {
+    uint64_t last = above.whole - above.exact;
+    for (; last / 10000 > below / 10000; dropped += 4) {
+        last /= 10000;
+        below /= 10000;
+    }
+    for (; last / 10 > below / 10; dropped++) {
         last /= 10;
         below /= 10;
     }
