@@ -1,11 +1,13 @@
 /*
  * What the clients share. Each takes TABLE_ROWS, WARM_UP and COUNT as its first arguments, does
  * WARM_UP untimed operations and then COUNT timed ones, and prints the seconds that those took and
- * a checksum of them. data.py holds the same formulas, to check the checksum.
+ * a checksum of them. data.py holds the same formulas, to check the checksum. After the warm-up it
+ * prints an empty line and waits for standard input to close, so that several can start together.
  */
 #pragma once
 
 #include <inttypes.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -51,9 +53,13 @@ static inline void measure(operation *operate, void *state, const struct plan *p
 {
     for (int64_t number = 0; number < plan->warm_up; number++)
         operate(state, plan, number);
+    putchar('\n');
+    fflush(stdout);
+    getchar();
     int64_t checksum = 0;
     double start_s = now_s();
     for (int64_t number = plan->warm_up; number < plan->warm_up + plan->count; number++)
         checksum += operate(state, plan, number);
     printf("%.9f %" PRId64 "\n", now_s() - start_s, checksum);
+    fflush(stdout);
 }

@@ -14,6 +14,12 @@ COLUMNS = "id, quantity, price, name, created"
 DEFINITION = ("id bigint {key}, quantity integer, price double precision, name varchar(40), "
               "created {timestamp}")
 CHUNK_ROWS = 10_000
+SMALL_TABLE_ROWS = 100_000
+
+
+def table_rows(server: str, wanted: int) -> int:
+    """The stores are only asked for single keys, and are slow to fill."""
+    return wanted if LOADERS[server] is load_sql else min(wanted, SMALL_TABLE_ROWS)
 
 
 def name_of(key: int) -> str:
@@ -74,7 +80,9 @@ def load_sql(server: Server, count: int) -> None:
     options = "WITH (autovacuum_enabled = off)" if is_postgresql else ""
     run(server, f"CREATE TABLE items ({definition}) {options}",
         f"INSERT INTO items {generated_rows(server, 0, count)}",
-        "VACUUM ANALYZE items" if is_postgresql else "ANALYZE TABLE items")
+        f"CREATE TABLE keyless {options} AS SELECT * FROM items WHERE id < {SMALL_TABLE_ROWS}",
+        "CREATE INDEX keyless_id ON keyless (id)",
+        f"{'VACUUM ANALYZE' if is_postgresql else 'ANALYZE TABLE'} items, keyless")
 
 
 def load_mongodb(server: Server, count: int) -> None:
@@ -119,12 +127,12 @@ def ensure_loaded(server: Server, count: int) -> None:
         marker.write_text(str(count))
 
 
-def link_foreign_table(postgresql: Server, mariadb: Server) -> None:
+def link_foreign_table(postgresql: Server, mariadb_port: int) -> None:
     """Makes MariaDB's table the `items` of PostgreSQL's database bench_fdw."""
     run(postgresql, "DROP DATABASE IF EXISTS bench_fdw", "CREATE DATABASE bench_fdw", database="")
     run(postgresql, "CREATE EXTENSION mysql_fdw",
         "CREATE SERVER mariadb FOREIGN DATA WRAPPER mysql_fdw "
-        f"OPTIONS (host '{HOST}', port '{mariadb.port}')",
+        f"OPTIONS (host '{HOST}', port '{mariadb_port}')",
         "CREATE USER MAPPING FOR PUBLIC SERVER mariadb "
         f"OPTIONS (username '{USER}', password '{PASSWORD}')",
         f"CREATE FOREIGN TABLE items ({DEFINITION.format(key='', timestamp='timestamp')}) "

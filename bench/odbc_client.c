@@ -1,11 +1,11 @@
 /* The one ODBC client that drives every contender. */
+#include "bench/odbc_client.h"
+
 #include <sql.h>
 #include <sqlext.h>
-#include <stdbool.h>
 #include <string.h>
 
 #include "base/list.h"
-#include "bench/client.h"
 
 enum {
     NAME_CHARS = 41,
@@ -48,7 +48,8 @@ static struct field {
 };
 
 struct client {
-    SQLHANDLE environment, connection, statement;
+    SQLHANDLE environment, connection, statement; /* no environment if the connection is borrowed */
+    const struct work *work;
     bool is_manual, is_wide, is_block, uses_get_data, has_text_key;
     SQLULEN fetched;
     struct item out[ARRAY_ROWS];
@@ -123,9 +124,10 @@ static void set_item(struct client *client, int row, int64_t id)
 static int64_t item_checksum(const struct client *client, const struct item *item)
 {
     size_t length = (size_t)item->sizes[NAME] / (client->is_wide ? sizeof(SQLWCHAR) : 1);
-    if (length == 0 || length >= NAME_CHARS)
-        die("a name came back empty, NULL or too long");
-    int last = client->is_wide ? item->name.wide[length - 1] : item->name.narrow[length - 1];
+    if (length >= NAME_CHARS)
+        die("a name came back NULL or too long");
+    size_t at = length ? length - 1 : 0;
+    int last = client->is_wide ? item->name.wide[at] : item->name.narrow[at];
     return item->id + item->quantity + (int64_t)(item->price * 4) + text_checksum(length, last) +
            item->created.hour * 3600 + item->created.minute * 60 + item->created.second;
 }
@@ -165,6 +167,23 @@ static void commit(struct client *client)
     check_connection(client, SQLEndTran(SQL_HANDLE_DBC, client->connection, SQL_COMMIT));
 }
 
+int32_t read_quantity(struct client *client, int64_t key)
+{
+    set_parameter(client, ID, 0, &key);
+    int64_t checksum = query(client) - client->out->quantity;
+    int length = snprintf(NULL, 0, "item number %" PRId64, key);
+    if (checksum != 2 * key + text_checksum(length, '0' + (int)(key % 10)) + key % 86400)
+        die("a read gave the wrong row");
+    return client->out->quantity;
+}
+
+int64_t write_quantity(struct client *client, int64_t key, int32_t quantity)
+{
+    set_parameter(client, ID, 0, &key);
+    set_parameter(client, QUANTITY, 0, &quantity);
+    return change(client);
+}
+
 /* The operations */
 
 static int64_t select_row(void *state, const struct plan *plan, int64_t number)
@@ -180,10 +199,7 @@ static int64_t select_row(void *state, const struct plan *plan, int64_t number)
 
 static int64_t update_row(void *state, const struct plan *plan, int64_t number)
 {
-    struct client *client = state;
-    set_parameter(client, ID, 0, &(int64_t){scattered_key(plan, number)});
-    set_parameter(client, QUANTITY, 0, &(int32_t){-1});
-    return change(client);
+    return write_quantity(state, scattered_key(plan, number), -1);
 }
 
 /* Inserts or deletes, past the end of the table. */
@@ -218,10 +234,10 @@ static const struct work {
     {"select", select_row, "0", "01234"}, {"look-up", select_row, "0", "3"},
     {"update", update_row, "10", ""},     {"insert", write_row, "01234", ""},
     {"delete", write_row, "0", ""},       {"insert-array", insert_array, "01234", ""},
-    {"fetch", fetch_table, "", "01234"},
+    {"fetch", fetch_table, "", "01234"},  {"aggregate", fetch_table, "", "012"},
 };
 
-static void open_client(struct client *client, char *connection_string)
+static void log_in(struct client *client, char *connection_string)
 {
     SQLAllocHandle(SQL_HANDLE_ENV, NULL, &client->environment);
     SQLSetEnvAttr(client->environment, SQL_ATTR_ODBC_VERSION, (SQLPOINTER)SQL_OV_ODBC3, 0);
@@ -232,12 +248,13 @@ static void open_client(struct client *client, char *connection_string)
     if (client->is_manual)
         check_connection(client, SQLSetConnectAttr(client->connection, SQL_ATTR_AUTOCOMMIT,
                                                    (SQLPOINTER)SQL_AUTOCOMMIT_OFF, 0));
-    check_connection(client,
-                     SQLAllocHandle(SQL_HANDLE_STMT, client->connection, &client->statement));
 }
 
-static void prepare(struct client *client, const struct work *work, char *sql)
+static void prepare(struct client *client, char *sql)
 {
+    const struct work *work = client->work;
+    check_connection(client,
+                     SQLAllocHandle(SQL_HANDLE_STMT, client->connection, &client->statement));
     check(client, SQLPrepare(client->statement, (SQLCHAR *)sql, SQL_NTS));
     if (client->is_wide)
         fields[NAME].c_type = SQL_C_WCHAR;
@@ -255,35 +272,64 @@ static void prepare(struct client *client, const struct work *work, char *sql)
         set_attribute(client, SQL_ATTR_PARAMSET_SIZE, ARRAY_ROWS);
 }
 
-static void close_client(struct client *client)
+static struct client *new_client(const char *work, const char *flags)
+{
+    struct client *client = calloc(1, sizeof *client);
+    if (!client)
+        die("out of memory");
+    for (client->work = works; strcmp(client->work->name, work) != 0;)
+        if (++client->work == works + GVDS_COUNT(works))
+            die("unknown work");
+    client->is_manual = strstr(flags, "manual");
+    client->is_wide = strstr(flags, "wide");
+    client->is_block = strstr(flags, "block");
+    client->uses_get_data = strstr(flags, "get-data");
+    client->has_text_key = strstr(flags, "text-key");
+    return client;
+}
+
+struct client *open_client(char *connection_string, const char *work, char *sql, const char *flags)
+{
+    struct client *client = new_client(work, flags);
+    log_in(client, connection_string);
+    prepare(client, sql);
+    return client;
+}
+
+struct client *open_beside(const struct client *owner, const char *work, char *sql)
+{
+    struct client *client = new_client(work, "");
+    client->connection = owner->connection;
+    prepare(client, sql);
+    return client;
+}
+
+void close_client(struct client *client)
 {
     if (client->is_manual)
         commit(client);
     SQLFreeHandle(SQL_HANDLE_STMT, client->statement);
-    SQLDisconnect(client->connection);
-    SQLFreeHandle(SQL_HANDLE_DBC, client->connection);
-    SQLFreeHandle(SQL_HANDLE_ENV, client->environment);
+    if (client->environment) {
+        SQLDisconnect(client->connection);
+        SQLFreeHandle(SQL_HANDLE_DBC, client->connection);
+        SQLFreeHandle(SQL_HANDLE_ENV, client->environment);
+    }
+    free(client);
 }
 
 int main(int argc, char **argv)
 {
-    static struct client client;
+    if (argc > 1 && strcmp(argv[1], "mixed") == 0) {
+        run_mixed(argc - 2, argv + 2);
+        return EXIT_SUCCESS;
+    }
     if (argc != 8)
         die("Usage: odbc_client TABLE_ROWS WARM_UP COUNT CONNECTION_STRING WORK SQL FLAGS\n"
+            "       odbc_client mixed ...\n"
             "FLAGS is any of manual,wide,block,get-data,text-key");
-    const struct work *work = works;
-    while (strcmp(work->name, argv[5]) != 0)
-        if (++work == works + GVDS_COUNT(works))
-            die("unknown work");
-    client.is_manual = strstr(argv[7], "manual");
-    client.is_wide = strstr(argv[7], "wide");
-    client.is_block = strstr(argv[7], "block");
-    client.uses_get_data = strstr(argv[7], "get-data");
-    client.has_text_key = strstr(argv[7], "text-key");
     struct plan plan = read_plan(argv);
-    open_client(&client, argv[4]);
-    prepare(&client, work, argv[6]);
-    measure(work->operate, &client, &plan);
-    close_client(&client);
+    struct client *client = open_client(argv[4], argv[5], argv[6], argv[7]);
+    measure(client->work->operate, client, &plan);
+    close_client(client);
     return EXIT_SUCCESS;
 }

@@ -25,6 +25,7 @@ def main() -> None:
             start = time.perf_counter()
         return seconds + time.perf_counter() - start, checksum
 
+    print(flush=True)  # it times itself, and always runs alone
     timed = [operate(number) for number in range(warm_up + count)][warm_up:]
     print(sum(seconds for seconds, _ in timed), sum(checksum for _, checksum in timed))
 

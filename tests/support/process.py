@@ -121,8 +121,9 @@ class Server:
     def stop(self) -> None:
         """Ends the process at once and removes its data."""
         if self.is_running():
-            # PostgreSQL must get the chance to end its children and free its shared memory.
-            os.killpg(self.pid, signal.SIGQUIT if self.name == "postgresql" else signal.SIGKILL)
+            # These must get the chance to end their children and free their shared memory.
+            is_gentle = self.name in ("postgresql", "pgpool")
+            os.killpg(self.pid, signal.SIGQUIT if is_gentle else signal.SIGKILL)
             while self.is_running():
                 time.sleep(0.005)
         shutil.rmtree(self.folder, ignore_errors=True)
