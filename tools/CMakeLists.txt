@@ -1,7 +1,3 @@
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/odbcinst/keys.c)
-  return()
-endif()
-
 pkg_check_modules(TOOLS REQUIRED IMPORTED_TARGET libedit libutf8proc odbcinst)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)

@@ -1,0 +1,315 @@
+/* SQLGetInfo. The answers describe the one dialect, whichever source holds a table. */
+#include <stdio.h>
+
+#include "base/expr/cast.h"
+#include "base/limits.h"
+#include "driver/connection.h"
+#include "driver/types.h"
+
+static const struct text_answer {
+    SQLUSMALLINT type;
+    const char *text;
+} texts[] = {
+    {SQL_ACCESSIBLE_PROCEDURES, "N"},
+    {SQL_ACCESSIBLE_TABLES, "N"},
+    {SQL_CATALOG_NAME, "Y"},
+    {SQL_CATALOG_NAME_SEPARATOR, "."},
+    {SQL_CATALOG_TERM, "source"},
+    {SQL_COLLATION_SEQ, "C"},
+    {SQL_COLUMN_ALIAS, "Y"},
+    {SQL_DBMS_NAME, "GvdsSQL"},
+    {SQL_DESCRIBE_PARAMETER, "Y"},
+    {SQL_DRIVER_NAME, "libgvdsodbc.so"},
+    {SQL_DRIVER_ODBC_VER, "03.80"},
+    {SQL_EXPRESSIONS_IN_ORDERBY, "Y"},
+    {SQL_IDENTIFIER_QUOTE_CHAR, "\""},
+    {SQL_INTEGRITY, "N"},
+    {SQL_KEYWORDS, "ILIKE,LATERAL,LIMIT,OFFSET,RETURNING,WINDOW"},
+    {SQL_LIKE_ESCAPE_CLAUSE, "Y"},
+    {SQL_MAX_ROW_SIZE_INCLUDES_LONG, "Y"},
+    {SQL_MULT_RESULT_SETS, "Y"},
+    {SQL_MULTIPLE_ACTIVE_TXN, "Y"},
+    {SQL_NEED_LONG_DATA_LEN, "N"},
+    {SQL_ORDER_BY_COLUMNS_IN_SELECT, "N"},
+    {SQL_OUTER_JOINS, "Y"},
+    {SQL_PROCEDURE_TERM, ""},
+    {SQL_PROCEDURES, "N"},
+    {SQL_ROW_UPDATES, "N"},
+    {SQL_SCHEMA_TERM, "schema"},
+    {SQL_SEARCH_PATTERN_ESCAPE, "\\"},
+    {SQL_SERVER_NAME, "GvdsSQL"},
+    {SQL_SPECIAL_CHARACTERS, "$"},
+    {SQL_TABLE_TERM, "table"},
+    {SQL_XOPEN_CLI_YEAR, "1995"},
+};
+
+struct number_answer {
+    SQLUSMALLINT type;
+    SQLUINTEGER number;
+};
+
+/* Those that are an SQLUSMALLINT. */
+static const struct number_answer shorts[] = {
+    {SQL_ACTIVE_ENVIRONMENTS, 0},
+    {SQL_CATALOG_LOCATION, SQL_CL_START},
+    {SQL_CONCAT_NULL_BEHAVIOR, SQL_CB_NULL},
+    {SQL_CORRELATION_NAME, SQL_CN_ANY},
+    {SQL_CURSOR_COMMIT_BEHAVIOR, SQL_CB_PRESERVE},
+    {SQL_CURSOR_ROLLBACK_BEHAVIOR, SQL_CB_PRESERVE},
+    {SQL_FILE_USAGE, SQL_FILE_NOT_SUPPORTED},
+    {SQL_GROUP_BY, SQL_GB_GROUP_BY_CONTAINS_SELECT},
+    {SQL_IDENTIFIER_CASE, SQL_IC_MIXED},
+    {SQL_MAX_CATALOG_NAME_LEN, GVDS_NAME_CHARS},
+    {SQL_MAX_COLUMN_NAME_LEN, GVDS_NAME_CHARS},
+    {SQL_MAX_COLUMNS_IN_GROUP_BY, 0},
+    {SQL_MAX_COLUMNS_IN_INDEX, 0},
+    {SQL_MAX_COLUMNS_IN_ORDER_BY, 0},
+    {SQL_MAX_COLUMNS_IN_SELECT, GVDS_MAX_COLUMNS},
+    {SQL_MAX_COLUMNS_IN_TABLE, GVDS_MAX_COLUMNS},
+    {SQL_MAX_CONCURRENT_ACTIVITIES, 0},
+    {SQL_MAX_CURSOR_NAME_LEN, GVDS_NAME_CHARS},
+    {SQL_MAX_DRIVER_CONNECTIONS, 0},
+    {SQL_MAX_IDENTIFIER_LEN, GVDS_NAME_CHARS},
+    {SQL_MAX_PROCEDURE_NAME_LEN, 0},
+    {SQL_MAX_SCHEMA_NAME_LEN, GVDS_NAME_CHARS},
+    {SQL_MAX_TABLE_NAME_LEN, GVDS_NAME_CHARS},
+    {SQL_MAX_TABLES_IN_SELECT, GVDS_MAX_TABLES},
+    {SQL_MAX_USER_NAME_LEN, 0},
+    {SQL_NON_NULLABLE_COLUMNS, SQL_NNC_NON_NULL},
+    {SQL_NULL_COLLATION, SQL_NC_HIGH},
+    {SQL_ODBC_API_CONFORMANCE, SQL_OAC_LEVEL1},
+    {SQL_ODBC_SAG_CLI_CONFORMANCE, SQL_OSCC_NOT_COMPLIANT},
+    {SQL_ODBC_SQL_CONFORMANCE, SQL_OSC_CORE},
+    {SQL_QUOTED_IDENTIFIER_CASE, SQL_IC_SENSITIVE},
+    {SQL_TXN_CAPABLE, SQL_TC_ALL},
+};
+
+#define NAME_USAGE (SQL_SU_DML_STATEMENTS | SQL_SU_TABLE_DEFINITION | SQL_SU_INDEX_DEFINITION)
+#define TIME_UNITS                                                                                 \
+    (SQL_FN_TSI_FRAC_SECOND | SQL_FN_TSI_SECOND | SQL_FN_TSI_MINUTE | SQL_FN_TSI_HOUR |            \
+     SQL_FN_TSI_DAY | SQL_FN_TSI_WEEK | SQL_FN_TSI_MONTH | SQL_FN_TSI_QUARTER | SQL_FN_TSI_YEAR)
+#define READING_CURSOR (SQL_CA1_NEXT | SQL_CA1_POS_POSITION | SQL_CA1_LOCK_NO_CHANGE)
+#define READ_ONLY_CURSOR                                                                           \
+    (SQL_CA2_READ_ONLY_CONCURRENCY | SQL_CA2_MAX_ROWS_SELECT | SQL_CA2_MAX_ROWS_CATALOG)
+
+/* Those that are an SQLUINTEGER. */
+static const struct number_answer longs[] = {
+    {SQL_AGGREGATE_FUNCTIONS, SQL_AF_ALL | SQL_AF_AVG | SQL_AF_COUNT | SQL_AF_DISTINCT |
+                                  SQL_AF_MAX | SQL_AF_MIN | SQL_AF_SUM},
+    {SQL_CATALOG_USAGE, NAME_USAGE},
+    {SQL_CONVERT_FUNCTIONS, SQL_FN_CVT_CAST | SQL_FN_CVT_CONVERT},
+    {SQL_CREATE_TABLE, SQL_CT_CREATE_TABLE | SQL_CT_COLUMN_CONSTRAINT | SQL_CT_COLUMN_DEFAULT |
+                           SQL_CT_TABLE_CONSTRAINT | SQL_CT_CONSTRAINT_NAME_DEFINITION},
+    {SQL_CREATE_VIEW, SQL_CV_CREATE_VIEW},
+    {SQL_CURSOR_SENSITIVITY, SQL_UNSPECIFIED},
+    {SQL_DATETIME_LITERALS, SQL_DL_SQL92_DATE | SQL_DL_SQL92_TIME | SQL_DL_SQL92_TIMESTAMP},
+    {SQL_DDL_INDEX, SQL_DI_CREATE_INDEX | SQL_DI_DROP_INDEX},
+    {SQL_DEFAULT_TXN_ISOLATION, SQL_TXN_READ_COMMITTED},
+    {SQL_DROP_TABLE, SQL_DT_DROP_TABLE | SQL_DT_RESTRICT | SQL_DT_CASCADE},
+    {SQL_DROP_VIEW, SQL_DV_DROP_VIEW | SQL_DV_RESTRICT | SQL_DV_CASCADE},
+    {SQL_FETCH_DIRECTION, SQL_FD_FETCH_NEXT | SQL_FD_FETCH_FIRST | SQL_FD_FETCH_LAST |
+                              SQL_FD_FETCH_PRIOR | SQL_FD_FETCH_ABSOLUTE | SQL_FD_FETCH_RELATIVE},
+    {SQL_FORWARD_ONLY_CURSOR_ATTRIBUTES1, READING_CURSOR},
+    {SQL_FORWARD_ONLY_CURSOR_ATTRIBUTES2, READ_ONLY_CURSOR},
+    {SQL_GETDATA_EXTENSIONS, SQL_GD_ANY_COLUMN | SQL_GD_ANY_ORDER | SQL_GD_BLOCK | SQL_GD_BOUND},
+    {SQL_INDEX_KEYWORDS, SQL_IK_ALL},
+    {SQL_INSERT_STATEMENT, SQL_IS_INSERT_LITERALS | SQL_IS_INSERT_SEARCHED},
+    {SQL_LOCK_TYPES, SQL_LCK_NO_CHANGE},
+    {SQL_MAX_STATEMENT_LEN, GVDS_MAX_STATEMENT_BYTES},
+    {SQL_NUMERIC_FUNCTIONS,
+     SQL_FN_NUM_ABS | SQL_FN_NUM_ACOS | SQL_FN_NUM_ASIN | SQL_FN_NUM_ATAN | SQL_FN_NUM_ATAN2 |
+         SQL_FN_NUM_CEILING | SQL_FN_NUM_COS | SQL_FN_NUM_COT | SQL_FN_NUM_DEGREES |
+         SQL_FN_NUM_EXP | SQL_FN_NUM_FLOOR | SQL_FN_NUM_LOG | SQL_FN_NUM_LOG10 | SQL_FN_NUM_MOD |
+         SQL_FN_NUM_PI | SQL_FN_NUM_POWER | SQL_FN_NUM_RADIANS | SQL_FN_NUM_RAND |
+         SQL_FN_NUM_ROUND | SQL_FN_NUM_SIGN | SQL_FN_NUM_SIN | SQL_FN_NUM_SQRT | SQL_FN_NUM_TAN |
+         SQL_FN_NUM_TRUNCATE},
+    {SQL_ODBC_INTERFACE_CONFORMANCE, SQL_OIC_CORE},
+    {SQL_OJ_CAPABILITIES, SQL_OJ_LEFT | SQL_OJ_RIGHT | SQL_OJ_FULL | SQL_OJ_NESTED |
+                              SQL_OJ_NOT_ORDERED | SQL_OJ_INNER | SQL_OJ_ALL_COMPARISON_OPS},
+    {SQL_PARAM_ARRAY_ROW_COUNTS, SQL_PARC_NO_BATCH},
+    {SQL_PARAM_ARRAY_SELECTS, SQL_PAS_BATCH},
+    {SQL_POS_OPERATIONS, SQL_POS_POSITION},
+    {SQL_SCHEMA_USAGE, NAME_USAGE},
+    {SQL_SCROLL_CONCURRENCY, SQL_SCCO_READ_ONLY},
+    {SQL_SCROLL_OPTIONS, SQL_SO_FORWARD_ONLY | SQL_SO_STATIC},
+    /* Power Query sends derived tables only at this level. The masks say what is really there. */
+    {SQL_SQL_CONFORMANCE, SQL_SC_SQL92_FULL},
+    {SQL_SQL92_DATETIME_FUNCTIONS,
+     SQL_SDF_CURRENT_DATE | SQL_SDF_CURRENT_TIME | SQL_SDF_CURRENT_TIMESTAMP},
+    {SQL_SQL92_FOREIGN_KEY_DELETE_RULE,
+     SQL_SFKD_CASCADE | SQL_SFKD_NO_ACTION | SQL_SFKD_SET_DEFAULT | SQL_SFKD_SET_NULL},
+    {SQL_SQL92_FOREIGN_KEY_UPDATE_RULE,
+     SQL_SFKU_CASCADE | SQL_SFKU_NO_ACTION | SQL_SFKU_SET_DEFAULT | SQL_SFKU_SET_NULL},
+    {SQL_SQL92_NUMERIC_VALUE_FUNCTIONS, SQL_SNVF_BIT_LENGTH | SQL_SNVF_CHAR_LENGTH |
+                                            SQL_SNVF_CHARACTER_LENGTH | SQL_SNVF_EXTRACT |
+                                            SQL_SNVF_OCTET_LENGTH | SQL_SNVF_POSITION},
+    {SQL_SQL92_PREDICATES, SQL_SP_BETWEEN | SQL_SP_COMPARISON | SQL_SP_EXISTS | SQL_SP_IN |
+                               SQL_SP_ISNOTNULL | SQL_SP_ISNULL | SQL_SP_LIKE |
+                               SQL_SP_QUANTIFIED_COMPARISON},
+    {SQL_SQL92_RELATIONAL_JOIN_OPERATORS, SQL_SRJO_CROSS_JOIN | SQL_SRJO_EXCEPT_JOIN |
+                                              SQL_SRJO_FULL_OUTER_JOIN | SQL_SRJO_INNER_JOIN |
+                                              SQL_SRJO_INTERSECT_JOIN | SQL_SRJO_LEFT_OUTER_JOIN |
+                                              SQL_SRJO_NATURAL_JOIN | SQL_SRJO_RIGHT_OUTER_JOIN},
+    {SQL_SQL92_ROW_VALUE_CONSTRUCTOR, SQL_SRVC_VALUE_EXPRESSION | SQL_SRVC_NULL | SQL_SRVC_DEFAULT},
+    {SQL_SQL92_STRING_FUNCTIONS, SQL_SSF_LOWER | SQL_SSF_UPPER | SQL_SSF_SUBSTRING |
+                                     SQL_SSF_TRIM_BOTH | SQL_SSF_TRIM_LEADING |
+                                     SQL_SSF_TRIM_TRAILING},
+    {SQL_SQL92_VALUE_EXPRESSIONS, SQL_SVE_CASE | SQL_SVE_CAST | SQL_SVE_COALESCE | SQL_SVE_NULLIF},
+    {SQL_STANDARD_CLI_CONFORMANCE, SQL_SCC_ISO92_CLI},
+    {SQL_STATIC_CURSOR_ATTRIBUTES1, READING_CURSOR | SQL_CA1_ABSOLUTE | SQL_CA1_RELATIVE},
+    {SQL_STATIC_CURSOR_ATTRIBUTES2, READ_ONLY_CURSOR | SQL_CA2_CRC_EXACT},
+    {SQL_STRING_FUNCTIONS,
+     SQL_FN_STR_ASCII | SQL_FN_STR_BIT_LENGTH | SQL_FN_STR_CHAR | SQL_FN_STR_CHAR_LENGTH |
+         SQL_FN_STR_CHARACTER_LENGTH | SQL_FN_STR_CONCAT | SQL_FN_STR_DIFFERENCE |
+         SQL_FN_STR_INSERT | SQL_FN_STR_LCASE | SQL_FN_STR_LEFT | SQL_FN_STR_LENGTH |
+         SQL_FN_STR_LOCATE | SQL_FN_STR_LOCATE_2 | SQL_FN_STR_LTRIM | SQL_FN_STR_OCTET_LENGTH |
+         SQL_FN_STR_POSITION | SQL_FN_STR_REPEAT | SQL_FN_STR_REPLACE | SQL_FN_STR_RIGHT |
+         SQL_FN_STR_RTRIM | SQL_FN_STR_SOUNDEX | SQL_FN_STR_SPACE | SQL_FN_STR_SUBSTRING |
+         SQL_FN_STR_UCASE},
+    {SQL_SUBQUERIES, SQL_SQ_COMPARISON | SQL_SQ_CORRELATED_SUBQUERIES | SQL_SQ_EXISTS | SQL_SQ_IN |
+                         SQL_SQ_QUANTIFIED},
+    {SQL_SYSTEM_FUNCTIONS, SQL_FN_SYS_IFNULL},
+    {SQL_TIMEDATE_ADD_INTERVALS, TIME_UNITS},
+    {SQL_TIMEDATE_DIFF_INTERVALS, TIME_UNITS},
+    {SQL_TIMEDATE_FUNCTIONS,
+     SQL_FN_TD_CURDATE | SQL_FN_TD_CURRENT_DATE | SQL_FN_TD_CURRENT_TIME |
+         SQL_FN_TD_CURRENT_TIMESTAMP | SQL_FN_TD_CURTIME | SQL_FN_TD_DAYNAME |
+         SQL_FN_TD_DAYOFMONTH | SQL_FN_TD_DAYOFWEEK | SQL_FN_TD_DAYOFYEAR | SQL_FN_TD_EXTRACT |
+         SQL_FN_TD_HOUR | SQL_FN_TD_MINUTE | SQL_FN_TD_MONTH | SQL_FN_TD_MONTHNAME | SQL_FN_TD_NOW |
+         SQL_FN_TD_QUARTER | SQL_FN_TD_SECOND | SQL_FN_TD_TIMESTAMPADD | SQL_FN_TD_TIMESTAMPDIFF |
+         SQL_FN_TD_WEEK | SQL_FN_TD_YEAR},
+    {SQL_TXN_ISOLATION_OPTION,
+     SQL_TXN_READ_COMMITTED | SQL_TXN_REPEATABLE_READ | SQL_TXN_SERIALIZABLE},
+    {SQL_UNION, SQL_U_UNION | SQL_U_UNION_ALL},
+};
+
+/* Those that are an SQLUINTEGER of 0: a feature that is absent, or a size with no bound. */
+static const SQLUSMALLINT zeros[] = {
+    SQL_ALTER_DOMAIN,
+    SQL_ALTER_TABLE,
+    SQL_ASYNC_DBC_FUNCTIONS,
+    SQL_ASYNC_MODE,
+    SQL_ASYNC_NOTIFICATION,
+    SQL_BATCH_ROW_COUNT,
+    SQL_BATCH_SUPPORT,
+    SQL_BOOKMARK_PERSISTENCE,
+    SQL_CONVERT_INTERVAL_DAY_TIME,
+    SQL_CONVERT_INTERVAL_YEAR_MONTH,
+    SQL_CREATE_ASSERTION,
+    SQL_CREATE_CHARACTER_SET,
+    SQL_CREATE_COLLATION,
+    SQL_CREATE_DOMAIN,
+    SQL_CREATE_SCHEMA,
+    SQL_CREATE_TRANSLATION,
+    SQL_DRIVER_AWARE_POOLING_SUPPORTED,
+    SQL_DROP_ASSERTION,
+    SQL_DROP_CHARACTER_SET,
+    SQL_DROP_COLLATION,
+    SQL_DROP_DOMAIN,
+    SQL_DROP_SCHEMA,
+    SQL_DROP_TRANSLATION,
+    SQL_DTC_TRANSITION_COST,
+    SQL_DYNAMIC_CURSOR_ATTRIBUTES1,
+    SQL_DYNAMIC_CURSOR_ATTRIBUTES2,
+    SQL_INFO_SCHEMA_VIEWS,
+    SQL_KEYSET_CURSOR_ATTRIBUTES1,
+    SQL_KEYSET_CURSOR_ATTRIBUTES2,
+    SQL_MAX_ASYNC_CONCURRENT_STATEMENTS,
+    SQL_MAX_BINARY_LITERAL_LEN,
+    SQL_MAX_CHAR_LITERAL_LEN,
+    SQL_MAX_INDEX_SIZE,
+    SQL_MAX_ROW_SIZE,
+    SQL_POSITIONED_STATEMENTS,
+    SQL_SQL92_GRANT,
+    SQL_SQL92_REVOKE,
+    SQL_STATIC_SENSITIVITY,
+};
+
+/* The SQL_CONVERT_ masks are worked out from the casts that there are. */
+static const struct conversion {
+    SQLUSMALLINT type;
+    SQLUINTEGER bit;
+    enum gvds_kind kind;
+} conversions[] = {
+#define CONVERSION(name, kind)                                                                     \
+    {                                                                                              \
+        SQL_CONVERT_##name, SQL_CVT_##name, GVDS_##kind                                            \
+    }
+    CONVERSION(BIGINT, INT64),
+    CONVERSION(BINARY, BINARY),
+    CONVERSION(BIT, BOOL),
+    CONVERSION(CHAR, TEXT),
+    CONVERSION(DATE, DATE),
+    CONVERSION(DECIMAL, DECIMAL),
+    CONVERSION(DOUBLE, FLOAT64),
+    CONVERSION(FLOAT, FLOAT64),
+    CONVERSION(GUID, UUID),
+    CONVERSION(INTEGER, INT32),
+    CONVERSION(LONGVARBINARY, BINARY),
+    CONVERSION(LONGVARCHAR, TEXT),
+    CONVERSION(NUMERIC, DECIMAL),
+    CONVERSION(REAL, FLOAT32),
+    CONVERSION(SMALLINT, INT16),
+    CONVERSION(TIME, TIME),
+    CONVERSION(TIMESTAMP, TIMESTAMP),
+    CONVERSION(TINYINT, INT16),
+    CONVERSION(VARBINARY, BINARY),
+    CONVERSION(VARCHAR, TEXT),
+    CONVERSION(WCHAR, TEXT),
+    CONVERSION(WLONGVARCHAR, TEXT),
+    CONVERSION(WVARCHAR, TEXT),
+};
+
+static SQLUINTEGER casts_from(enum gvds_kind kind)
+{
+    SQLUINTEGER mask = 0;
+    for (size_t i = 0; i < GVDS_COUNT(conversions); i++)
+        if (gvds_can_cast(kind, conversions[i].kind, GVDS_EXPLICIT))
+            mask |= conversions[i].bit;
+    return mask;
+}
+
+static bool get_fixed(struct gvds_dbc *dbc, SQLUSMALLINT type, struct gvds_output value)
+{
+    for (size_t i = 0; i < GVDS_COUNT(texts); i++)
+        if (texts[i].type == type)
+            return gvds_output_string(&dbc->handle, value, texts[i].text);
+    for (size_t i = 0; i < GVDS_COUNT(shorts); i++)
+        if (shorts[i].type == type)
+            return gvds_output_number(value, shorts[i].number, sizeof(SQLUSMALLINT));
+    for (size_t i = 0; i < GVDS_COUNT(longs); i++)
+        if (longs[i].type == type)
+            return gvds_output_number(value, longs[i].number, sizeof(SQLUINTEGER));
+    for (size_t i = 0; i < GVDS_COUNT(zeros); i++)
+        if (zeros[i] == type)
+            return gvds_output_number(value, 0, sizeof(SQLUINTEGER));
+    for (size_t i = 0; i < GVDS_COUNT(conversions); i++)
+        if (conversions[i].type == type)
+            return gvds_output_number(value, casts_from(conversions[i].kind), sizeof(SQLUINTEGER));
+    return GVDS_REFUSE(dbc, GVDS_STATE_BAD_INFO_TYPE, "unknown information type %u", type);
+}
+
+bool gvds_dbc_get_info(struct gvds_dbc *dbc, SQLUSMALLINT type, struct gvds_output value)
+{
+    struct gvds_session_state state = {0};
+    if (dbc->session)
+        state = gvds_session_state(dbc->session);
+    char version[sizeof "00.00.0000"];
+    switch (type) {
+    case SQL_DATA_SOURCE_NAME:
+        return gvds_output_string(&dbc->handle, value, dbc->dsn);
+    case SQL_DATA_SOURCE_READ_ONLY:
+        return gvds_output_string(&dbc->handle, value, state.read_only ? "Y" : "N");
+    case SQL_DATABASE_NAME:
+        return gvds_output_string(&dbc->handle, value, state.default_source);
+    case SQL_USER_NAME:
+        return gvds_output_string(&dbc->handle, value, state.user);
+    case SQL_DBMS_VER:
+    case SQL_DRIVER_VER:
+        snprintf(version, sizeof version, "%02d.%02d.%04d", GVDS_VERSION_MAJOR, GVDS_VERSION_MINOR,
+                 GVDS_VERSION_PATCH);
+        return gvds_output_string(&dbc->handle, value, version);
+    default:
+        return get_fixed(dbc, type, value);
+    }
+}
