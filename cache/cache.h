@@ -73,7 +73,8 @@ bool gvds_cache_find(struct gvds_cache *cache, struct gvds_digest key, struct gv
 void gvds_hit_accept(struct gvds_cache *cache, struct gvds_hit *hit);
 /*
  * Replaces the contents of `rows`, leaving none at the end. Their bytes may lie in the segment, and
- * stay valid until the hit is released. False only if memory runs out or the entry is damaged.
+ * stay valid until the next call on the hit. False only if memory runs out, the entry is damaged,
+ * or the hit was found before a fork that made this process.
  */
 bool gvds_hit_next(struct gvds_cache *cache, struct gvds_hit *hit, struct gvds_batch *rows);
 /* `is_outdated` also drops the entry, as an invalidation. */
@@ -88,9 +89,9 @@ struct gvds_fill;
 /*
  * Call before the source is asked. Claims the key, so that identical misses fetch once: if another
  * fill has the claim, waits until that is given up or the call is over, and returns NULL with
- * `has_waited` set, so that the caller looks again. If `has_waited` is set already, or the claim's
- * holder is dead, does not wait. Otherwise counts a miss. NULL also if the result cannot be stored.
- * Copies `reads`.
+ * `has_waited` set, so that the caller looks again. It does the same at once if the key is stored.
+ * If `has_waited` is set already, or the claim's holder is dead or has had it for some seconds,
+ * does not wait. Otherwise counts a miss. NULL also if the result cannot be stored. Copies `reads`.
  */
 struct gvds_fill *gvds_fill_begin(struct gvds_cache *cache, struct gvds_digest key,
                                   struct gvds_footprints reads, size_t width, bool *has_waited,

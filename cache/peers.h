@@ -8,7 +8,7 @@
 enum {
     GVDS_PEER_AREA_BYTES = 64 << 10
 };
-/* Shared memory for the link's own state: zeros in a new or recovered segment, aligned for any
+/* Shared memory for the link's own state: zeros in a new segment, aligned for any
  * type. */
 void *gvds_cache_peer_area(struct gvds_cache *cache);
 /* A path in the segment's folder that only this user can make or open, for locks. */
