@@ -21,7 +21,7 @@ struct gvds_item {
 };
 
 /* What a name in FROM stands for. The columns that USING merges are a range with no name. */
-struct gvds_range {
+struct gvds_range_var {
     struct gvds_name name;
     const struct gvds_table_name *written; /* of a table that has no alias */
     struct gvds_item *item;                /* NULL for a join */
@@ -31,10 +31,10 @@ struct gvds_range {
 /* The names that one query gives its expressions, and its subqueries. */
 struct gvds_scope {
     struct gvds_scope *outer;
-    struct GVDS_LIST(struct gvds_range *) ranges; /* in the order of `*` */
-    size_t first_visible;                         /* ON sees only the sides of its join */
-    const char *clause;                           /* being bound, if it allows no aggregates */
-    size_t column_reads, aggregates;              /* how many so far */
+    struct GVDS_LIST(struct gvds_range_var *) ranges; /* in the order of `*` */
+    size_t first_visible;                             /* ON sees only the sides of its join */
+    const char *clause;                               /* being bound, if it allows no aggregates */
+    size_t column_reads, aggregates;                  /* how many so far */
 };
 
 /* A query of WITH, and those that were defined before it. */
@@ -89,19 +89,20 @@ struct gvds_item *gvds_item_new(struct gvds_binder *b, enum gvds_relation_kind k
                                 const struct gvds_table *table);
 struct gvds_item *gvds_item_of_table(struct gvds_binder *b, const struct gvds_found_table *found);
 /* Makes the item's columns visible, under the alias of `from` or else its table's name. */
-struct gvds_range *gvds_scope_add(struct gvds_binder *b, struct gvds_scope *scope,
-                                  struct gvds_item *item, const struct gvds_from *from);
+struct gvds_range_var *gvds_scope_add(struct gvds_binder *b, struct gvds_scope *scope,
+                                      struct gvds_item *item, const struct gvds_from *from);
 /* Adds a range that has its fields, after giving it the alias. */
-bool gvds_scope_add_range(struct gvds_binder *b, struct gvds_scope *scope, struct gvds_range *range,
-                          const struct gvds_alias *alias);
+bool gvds_scope_add_range(struct gvds_binder *b, struct gvds_scope *scope,
+                          struct gvds_range_var *range, const struct gvds_alias *alias);
 /* Gives new names to the first fields. */
 bool gvds_rename_fields(struct gvds_binder *b, struct gvds_fields *fields,
                         const struct gvds_alias *alias);
-struct gvds_expr *gvds_range_read(struct gvds_binder *b, const struct gvds_range *range,
+struct gvds_expr *gvds_range_read(struct gvds_binder *b, const struct gvds_range_var *range,
                                   struct gvds_field *field);
 /* Looks for an unqualified name in the ranges from `first` up to `end`, and says which has it. */
-struct gvds_range *gvds_scope_search(struct gvds_binder *b, struct gvds_scope *scope, size_t first,
-                                     size_t end, struct gvds_field_search *search);
+struct gvds_range_var *gvds_scope_search(struct gvds_binder *b, struct gvds_scope *scope,
+                                         size_t first, size_t end,
+                                         struct gvds_field_search *search);
 /* Whether a bare name is a column of this scope itself. */
 bool gvds_scope_has(struct gvds_binder *b, struct gvds_scope *scope, struct gvds_name name);
 struct gvds_expr *gvds_bind_column(struct gvds_binder *b, struct gvds_scope *scope,
@@ -110,7 +111,7 @@ struct gvds_expr *gvds_bind_column(struct gvds_binder *b, struct gvds_scope *sco
 bool gvds_bind_star(struct gvds_binder *b, struct gvds_scope *scope, struct gvds_names path,
                     struct gvds_fields *outputs);
 /* Finds a column of one range, or fails with 42S22. */
-bool gvds_range_find(struct gvds_binder *b, struct gvds_range *range, struct gvds_name name,
+bool gvds_range_find(struct gvds_binder *b, struct gvds_range_var *range, struct gvds_name name,
                      size_t *index);
 
 /* expr.c */

@@ -8,7 +8,7 @@ struct defining {
     struct gvds_found_table place; /* with the table that has the name now, if any has */
     struct gvds_table *table;      /* that is being made */
     struct gvds_scope scope;
-    struct gvds_range *range;
+    struct gvds_range_var *range;
 };
 
 static bool set_subject(struct gvds_binder *b, struct defining *d, const struct gvds_table *table)
@@ -84,8 +84,8 @@ static bool define_column(struct gvds_binder *b, struct defining *d, size_t inde
                 b, bind_stored(b, &no_columns, syntax->default_value, "DEFAULT"), column));
 }
 
-static bool find_columns(struct gvds_binder *b, struct gvds_range *range, struct gvds_names names,
-                         struct gvds_indexes *columns)
+static bool find_columns(struct gvds_binder *b, struct gvds_range_var *range,
+                         struct gvds_names names, struct gvds_indexes *columns)
 {
     bool *is_named = GVDS_NEW_ARRAY(b->arena, bool, range->fields.count);
     if (!is_named)
@@ -129,8 +129,8 @@ static bool same_schema(const char *a, const char *b)
 }
 
 /* The columns of the table that a foreign key names. A bare name stands beside the new table. */
-static struct gvds_range *find_referenced(struct gvds_binder *b, struct defining *d,
-                                          struct gvds_table_name name)
+static struct gvds_range_var *find_referenced(struct gvds_binder *b, struct defining *d,
+                                              struct gvds_table_name name)
 {
     struct gvds_found_table found = {0};
     const char *schema = NULL;
@@ -160,7 +160,7 @@ static bool define_foreign_key(struct gvds_binder *b, struct defining *d,
     struct gvds_foreign_key key = {constraint->name.text, .on_update = constraint->on_update,
                                    .on_delete = constraint->on_delete};
     struct gvds_indexes referenced = {0};
-    struct gvds_range *range = find_referenced(b, d, constraint->target);
+    struct gvds_range_var *range = find_referenced(b, d, constraint->target);
     if (!range || !find_columns(b, d->range, constraint->columns, &key.columns) ||
         !find_columns(b, range, constraint->target_columns, &referenced))
         return false;

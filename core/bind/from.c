@@ -134,7 +134,7 @@ static struct gvds_field *take_merged(struct gvds_binder *b, const struct joinin
 {
     struct gvds_field_search search = {.name = name};
     const char *side = is_left ? "left" : "right";
-    struct gvds_range *range =
+    struct gvds_range_var *range =
         gvds_scope_search(b, join->scope, is_left ? join->first : join->middle,
                           is_left ? join->middle : join->scope->ranges.count, &search);
     if (!range)
@@ -187,7 +187,7 @@ static bool bind_using(struct gvds_binder *b, const struct joining *join)
 {
     struct gvds_scope *scope = join->scope;
     struct gvds_names names = join->syntax->using;
-    struct gvds_range *range = GVDS_NEW(b->arena, struct gvds_range);
+    struct gvds_range_var *range = GVDS_NEW(b->arena, struct gvds_range_var);
     if (!range || (join->syntax->is_natural && !list_common(b, join, &names)))
         return false;
     GVDS_EACH(name, names)
@@ -195,7 +195,7 @@ static bool bind_using(struct gvds_binder *b, const struct joining *join)
             return false;
     if (!GVDS_APPEND(b->arena, scope->ranges, range))
         return false;
-    struct gvds_range **place = &scope->ranges.items[join->first];
+    struct gvds_range_var **place = &scope->ranges.items[join->first];
     memmove(place + 1, place, (scope->ranges.count - 1 - join->first) * sizeof *place);
     *place = range;
     return true;
@@ -204,7 +204,7 @@ static bool bind_using(struct gvds_binder *b, const struct joining *join)
 /* An alias hides the names inside the join. */
 static bool name_join(struct gvds_binder *b, const struct joining *join)
 {
-    struct gvds_range *range = GVDS_NEW(b->arena, struct gvds_range);
+    struct gvds_range_var *range = GVDS_NEW(b->arena, struct gvds_range_var);
     if (!range || !gvds_bind_star(b, join->scope, (struct gvds_names){0}, &range->fields))
         return false;
     join->scope->ranges.count = join->first;
@@ -271,7 +271,7 @@ static struct gvds_relation *bind_relation(struct gvds_binder *b, struct gvds_sc
     if (from->kind == GVDS_FROM_JOIN) {
         relation = bind_join(b, scope, select, from);
     } else {
-        struct gvds_range *range =
+        struct gvds_range_var *range =
             gvds_scope_add(b, scope, bind_item(b, scope, select, from), from);
         relation = range ? &range->item->relation : NULL;
     }

@@ -46,7 +46,7 @@ bool gvds_rename_fields(struct gvds_binder *b, struct gvds_fields *fields,
 }
 
 /* Tables of one name can stand together if they are in different places. */
-static bool names_clash(const struct gvds_range *a, const struct gvds_range *b)
+static bool names_clash(const struct gvds_range_var *a, const struct gvds_range_var *b)
 {
     if (!a->name.text || !b->name.text || !gvds_name_match(a->name, b->name.text) ||
         !gvds_name_match(b->name, a->name.text))
@@ -57,8 +57,8 @@ static bool names_clash(const struct gvds_range *a, const struct gvds_range *b)
     return left->source == right->source && strcmp(left->table->schema, right->table->schema) == 0;
 }
 
-bool gvds_scope_add_range(struct gvds_binder *b, struct gvds_scope *scope, struct gvds_range *range,
-                          const struct gvds_alias *alias)
+bool gvds_scope_add_range(struct gvds_binder *b, struct gvds_scope *scope,
+                          struct gvds_range_var *range, const struct gvds_alias *alias)
 {
     if (alias->name.text)
         range->name = alias->name;
@@ -71,10 +71,10 @@ bool gvds_scope_add_range(struct gvds_binder *b, struct gvds_scope *scope, struc
            GVDS_APPEND(b->arena, scope->ranges, range);
 }
 
-struct gvds_range *gvds_scope_add(struct gvds_binder *b, struct gvds_scope *scope,
-                                  struct gvds_item *item, const struct gvds_from *from)
+struct gvds_range_var *gvds_scope_add(struct gvds_binder *b, struct gvds_scope *scope,
+                                      struct gvds_item *item, const struct gvds_from *from)
 {
-    struct gvds_range *range = item ? GVDS_NEW(b->arena, struct gvds_range) : NULL;
+    struct gvds_range_var *range = item ? GVDS_NEW(b->arena, struct gvds_range_var) : NULL;
     if (!range)
         return NULL;
     struct gvds_columns columns = item->relation.table->columns;
@@ -98,7 +98,7 @@ struct gvds_range *gvds_scope_add(struct gvds_binder *b, struct gvds_scope *scop
     return range;
 }
 
-struct gvds_expr *gvds_range_read(struct gvds_binder *b, const struct gvds_range *range,
+struct gvds_expr *gvds_range_read(struct gvds_binder *b, const struct gvds_range_var *range,
                                   struct gvds_field *field)
 {
     if (!field->expr)
@@ -107,10 +107,10 @@ struct gvds_expr *gvds_range_read(struct gvds_binder *b, const struct gvds_range
     return field->expr;
 }
 
-struct gvds_range *gvds_scope_search(struct gvds_binder *b, struct gvds_scope *scope, size_t first,
-                                     size_t end, struct gvds_field_search *search)
+struct gvds_range_var *gvds_scope_search(struct gvds_binder *b, struct gvds_scope *scope,
+                                         size_t first, size_t end, struct gvds_field_search *search)
 {
-    struct gvds_range *found = NULL;
+    struct gvds_range_var *found = NULL;
     search->skips_merged = true;
     for (size_t i = first; i < end; i++)
         if (gvds_fields_search(&scope->ranges.items[i]->fields, search, b->arena))
@@ -133,7 +133,7 @@ static enum gvds_match match_either(struct gvds_name name, const char *one, cons
 }
 
 /* How well the first `count` parts of the path name the range. */
-static enum gvds_match match_range(const struct gvds_range *range, const struct gvds_name *path,
+static enum gvds_match match_range(const struct gvds_range_var *range, const struct gvds_name *path,
                                    size_t count)
 {
     if (!range->written)
@@ -152,7 +152,7 @@ static enum gvds_match match_range(const struct gvds_range *range, const struct 
 /* A search through the scopes, from the innermost. */
 struct lookup {
     struct gvds_scope *scope;
-    struct gvds_range *range;
+    struct gvds_range_var *range;
     bool is_range_ambiguous;
     struct gvds_field_search search;
 };
@@ -192,7 +192,7 @@ static bool find_column(struct gvds_binder *b, struct gvds_scope *scope, struct 
     return false;
 }
 
-static bool add_candidates(struct gvds_binder *b, const struct gvds_range *range,
+static bool add_candidates(struct gvds_binder *b, const struct gvds_range_var *range,
                            struct gvds_strings *names)
 {
     GVDS_EACH(field, range->fields)
@@ -267,7 +267,7 @@ struct gvds_expr *gvds_bind_column(struct gvds_binder *b, struct gvds_scope *sco
     return no_result(fail_missing(b, scope, node->path));
 }
 
-bool gvds_range_find(struct gvds_binder *b, struct gvds_range *range, struct gvds_name name,
+bool gvds_range_find(struct gvds_binder *b, struct gvds_range_var *range, struct gvds_name name,
                      size_t *index)
 {
     struct gvds_field_search search = {.name = name};
@@ -279,7 +279,7 @@ bool gvds_range_find(struct gvds_binder *b, struct gvds_range *range, struct gvd
     return !search.is_ambiguous || fail_ambiguous(b, name.text);
 }
 
-static bool expand(struct gvds_binder *b, struct gvds_range *range, bool skips_merged,
+static bool expand(struct gvds_binder *b, struct gvds_range_var *range, bool skips_merged,
                    struct gvds_fields *outputs)
 {
     GVDS_EACH(field, range->fields) {

@@ -6,7 +6,7 @@
 struct writing {
     struct gvds_write *write;
     struct gvds_scope scope;
-    struct gvds_range *range;
+    struct gvds_range_var *range;
     struct gvds_table *widened; /* the copy of an open table that has its new columns, or NULL */
 };
 

@@ -8,12 +8,16 @@ struct gvds_catalog {
     struct gvds_config config;
     struct GVDS_LIST(struct gvds_source) sources; /* never moved; the last has the status tables */
     struct gvds_source *default_source;           /* or NULL */
+    struct gvds_cache *cache;                     /* or NULL */
+    const char *cache_problem;                    /* why it could not be had, or NULL */
 };
 
 /* Takes over `status`, the endpoint of the status tables. Call gvds_catalog_close in any case. */
 bool gvds_catalog_open(struct gvds_catalog *catalog, const struct gvds_options *options,
                        struct gvds_endpoint *status, struct gvds_diag *diag);
 void gvds_catalog_close(struct gvds_catalog *catalog);
+/* Call before each use of metadata: what other processes have defined ends its leases. */
+void gvds_catalog_heed_epoch(struct gvds_catalog *catalog);
 /* NULL if no source has the name. */
 struct gvds_source *gvds_catalog_find(struct gvds_catalog *catalog, struct gvds_name name);
 /* The same, with an error. */

@@ -1,5 +1,7 @@
 #include "core/catalog/config.h"
 
+#include <stdlib.h>
+
 #include "base/os/file.h"
 #include "core/catalog/config_file.h"
 
@@ -15,7 +17,8 @@ static bool copy_option(const char *option, const char **copy, struct gvds_arena
 
 struct gvds_source_config gvds_config_new_source(const char *folder)
 {
-    return (struct gvds_source_config){.folder = folder, .sample_size = 1000};
+    return (struct gvds_source_config){
+        .folder = folder, .sample_size = 1000, .max_staleness_ms = -1};
 }
 
 static struct gvds_source_config *find_source(struct gvds_config *config, const char *name)
@@ -70,6 +73,21 @@ static bool choose_default(struct gvds_config *config, const struct gvds_options
            copy_option(options->password, &source->dsn_password, arena);
 }
 
+static bool settle_cache(struct gvds_config *config, const struct gvds_options *options,
+                         struct gvds_arena *arena)
+{
+    if (!config->cache.name && !copy_option(getenv("GVDS_CACHE_NAME"), &config->cache.name, arena))
+        return false;
+    GVDS_EACH(source, config->sources) {
+        source->cache_name = config->cache.name;
+        if (source->max_staleness_ms < 0)
+            source->max_staleness_ms = options->has_max_staleness ? options->max_staleness_ms : 0;
+        else if (options->has_max_staleness && options->max_staleness_ms < source->max_staleness_ms)
+            source->max_staleness_ms = options->max_staleness_ms;
+    }
+    return true;
+}
+
 bool gvds_config_load(struct gvds_config *config, const struct gvds_options *options,
                       struct gvds_arena *arena, struct gvds_diag *diag)
 {
@@ -79,6 +97,10 @@ bool gvds_config_load(struct gvds_config *config, const struct gvds_options *opt
         .memory_limit_mb = 512,
         .pending_writes_mb = 256,
         .long_text_chars = 65535,
+        .cache = {.size_mb = 256,
+                  .period_ms = 10000,
+                  .peers = {.port = 7168, .ttl = 1, .heartbeat_ms = 1000}},
+        .reads_cache = !options->no_cache,
     };
     if (is_given(options->config) && !gvds_config_read_file(config, options->config, arena, diag))
         return false;
@@ -90,5 +112,6 @@ bool gvds_config_load(struct gvds_config *config, const struct gvds_options *opt
                          "no source is configured: give Config=FILE or Source.NAME=URL");
     if (options->connect_timeout_ms)
         config->connect_timeout_ms = options->connect_timeout_ms;
-    return check_names(config, diag) && choose_default(config, options, arena, diag);
+    return check_names(config, diag) && choose_default(config, options, arena, diag) &&
+           settle_cache(config, options, arena);
 }

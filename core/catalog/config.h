@@ -12,6 +12,7 @@ struct gvds_source_config {
     const char *collation;
     int64_t sample_size;
     int64_t max_staleness_ms;
+    const char *cache_name; /* sessions with different caches share no metadata */
 };
 
 struct gvds_config {
@@ -22,6 +23,9 @@ struct gvds_config {
     int64_t memory_limit_mb;
     int64_t long_text_chars;
     int64_t pending_writes_mb;
+    struct gvds_cache_settings cache; /* none if its size is 0 */
+    bool reads_cache;
+    bool invalidates_tables; /* whole, rather than by column and range */
 };
 
 /* The name of the source that holds the status tables. */

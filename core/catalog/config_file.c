@@ -28,6 +28,7 @@ struct key {
     key_reader *read;
     size_t offset;
     int64_t least, most;
+    const struct key *nested;
 };
 
 __attribute__((format(printf, 3, 4))) static bool
@@ -160,21 +161,64 @@ static bool refuse(struct reader *reader, const config_setting_t *setting, const
     return fail_at(reader, setting, "%s is not supported in this version", key->name);
 }
 
-/* There is no result cache, so every answer is fresh and these settings have nothing to change. */
-static bool read_cache(struct reader *reader, const config_setting_t *group, const struct key *key,
-                       void *field)
+static bool read_path(struct reader *reader, const config_setting_t *setting, const struct key *key,
+                      void *field)
 {
-    static const struct key keys[] = {
-        {"size_mb", read_number, .least = 0, .most = 1 << 20},
-        {"multicast", .read = refuse},
-        {0},
-    };
-    int64_t size_mb;
-    (void)field;
+    const char **path = field;
+    return read_text(reader, setting, key, field) &&
+           (*path = gvds_path_resolve(reader->arena, reader->folder, *path));
+}
+
+static bool read_invalidation(struct reader *reader, const config_setting_t *setting,
+                              const struct key *key, void *field)
+{
+    const char *word;
+    if (!read_text(reader, setting, key, &word))
+        return false;
+    *(bool *)field = gvds_name_equal(word, "table");
+    return *(bool *)field || gvds_name_equal(word, "narrow") ||
+           fail_at(reader, setting, "invalidation must be \"narrow\" or \"table\"");
+}
+
+static bool read_nested(struct reader *reader, const config_setting_t *group, const struct key *key,
+                        void *field)
+{
     return config_setting_is_group(group)
-               ? read_group(reader, group, keys, &size_mb)
+               ? read_group(reader, group, key->nested, field)
                : fail_at(reader, group, "%s must be a group: { ... }", key->name);
 }
+
+static bool read_peers(struct reader *reader, const config_setting_t *group, const struct key *key,
+                       void *field)
+{
+    const struct gvds_peer_settings *peers = field;
+    return read_nested(reader, group, key, field) &&
+           ((peers->key_file && (peers->group || peers->relay_url)) ||
+            fail_at(reader, group,
+                    "multicast needs key_file (see gvds cache keygen), and group or relay"));
+}
+
+#define PEER_FIELD(field) .offset = offsetof(struct gvds_peer_settings, field)
+static const struct key peer_keys[] = {
+    {"key_file", read_path, PEER_FIELD(key_file)},
+    {"group", read_text, PEER_FIELD(group)},
+    {"interface", read_text, PEER_FIELD(interface)},
+    {"relay", read_text, PEER_FIELD(relay_url)},
+    {"port", read_number, PEER_FIELD(port), .least = 1, .most = UINT16_MAX},
+    {"ttl", read_number, PEER_FIELD(ttl), .least = 1, .most = UINT8_MAX},
+    {"heartbeat_ms", read_number, PEER_FIELD(heartbeat_ms), .least = 10, .most = 60000},
+    {0},
+};
+
+#define FIELD(field) .offset = offsetof(struct gvds_config, field)
+static const struct key cache_keys[] = {
+    {"name", read_text, FIELD(cache.name)},
+    {"size_mb", read_number, FIELD(cache.size_mb), .least = 0, .most = 1 << 20},
+    {"period_ms", read_number, FIELD(cache.period_ms), .least = 1, .most = INT32_MAX},
+    {"invalidation", read_invalidation, FIELD(invalidates_tables)},
+    {"multicast", read_peers, FIELD(cache.peers), .nested = peer_keys},
+    {0},
+};
 
 #define TOP_KEY(key, ...)                                                                          \
     {                                                                                              \
@@ -182,7 +226,7 @@ static bool read_cache(struct reader *reader, const config_setting_t *group, con
     }
 static const struct key top_keys[] = {
     {"sources", .read = read_sources},
-    {"cache", .read = read_cache},
+    {"cache", read_nested, .nested = cache_keys},
     {"sharded_tables", .read = refuse},
     TOP_KEY(default_source, .read = read_text),
     TOP_KEY(connect_timeout_ms, .read = read_number, .least = 1, .most = INT32_MAX),

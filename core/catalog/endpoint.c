@@ -69,8 +69,9 @@ static bool make_key(struct gvds_endpoint *endpoint, const struct gvds_source_co
     const struct gvds_settings *settings = &endpoint->settings;
     if (strcmp(settings->path, GVDS_MEMORY_PATH) == 0)
         return true;
-    const char *parts[] = {config->name, config->url, config->folder, settings->user,
-                           settings->password};
+    const char *parts[] = {
+        config->url,    config->cache_name,    settings->user,          settings->password,
+        settings->path, settings->tls.ca_file, settings->tls.cert_file, settings->tls.key_file};
     struct gvds_buffer key = {0};
     gvds_buffer_format(&key, "%d %" PRId64, settings->source_collation, settings->sample_size);
     for (size_t i = 0; i < GVDS_COUNT(parts); i++)

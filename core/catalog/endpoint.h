@@ -18,6 +18,7 @@ struct gvds_endpoint {
     struct gvds_settings settings;
     const char *address; /* host:port, or a path */
     struct gvds_site *site;
+    _Atomic uint64_t cache_epoch; /* of the shared cache, when the metadata was last expired */
 
     /* Under gvds_process_lock. */
     struct gvds_metadata metadata;

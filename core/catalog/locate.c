@@ -246,6 +246,7 @@ bool gvds_locate(struct gvds_catalog *catalog, const struct gvds_table_name *nam
                  struct gvds_names used, struct gvds_located *located, struct gvds_call *call)
 {
     struct search search = {.catalog = catalog, .call = call};
+    gvds_catalog_heed_epoch(catalog);
     bool ok = search_once(&search, name, used, located);
     search.is_refreshing = true;
     ok = ok && (located->known || search_once(&search, name, used, located));

@@ -36,6 +36,7 @@ static int compare_entries(const void *left, const void *right)
 
 struct gvds_listing *gvds_metadata_store_listing(struct gvds_metadata *metadata,
                                                  struct gvds_entries entries,
+                                                 const struct gvds_server_facts *facts,
                                                  struct gvds_arena *arena, struct gvds_lease lease)
 {
     struct gvds_listing *listing = malloc(sizeof *listing);
@@ -44,7 +45,7 @@ struct gvds_listing *gvds_metadata_store_listing(struct gvds_metadata *metadata,
     if (entries.count)
         qsort(entries.items, entries.count, sizeof *entries.items, compare_entries);
     gvds_process_lock();
-    *listing = (struct gvds_listing){*arena, entries, lease_end(metadata, lease), 2};
+    *listing = (struct gvds_listing){*arena, entries, lease_end(metadata, lease), 2, *facts};
     struct gvds_listing *replaced = metadata->listing;
     metadata->listing = listing;
     gvds_process_unlock();

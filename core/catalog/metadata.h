@@ -8,13 +8,14 @@
 
 #include <stdatomic.h>
 
-#include "base/table.h"
+#include "base/backend.h"
 
 struct gvds_listing {
     struct gvds_arena arena;
     struct gvds_entries entries; /* by gvds_name_compare of their names */
     _Atomic int64_t expires_ms;
     atomic_size_t references;
+    struct gvds_server_facts facts;
 };
 
 struct gvds_known_table {
@@ -50,6 +51,7 @@ struct gvds_known_table *gvds_metadata_table(struct gvds_metadata *metadata,
 /* Takes over `arena`, which holds the entries. */
 struct gvds_listing *gvds_metadata_store_listing(struct gvds_metadata *metadata,
                                                  struct gvds_entries entries,
+                                                 const struct gvds_server_facts *facts,
                                                  struct gvds_arena *arena, struct gvds_lease lease);
 /* Stores a copy. If the table is unchanged, renews the one held, so that plans stay valid. */
 struct gvds_known_table *gvds_metadata_store_table(struct gvds_metadata *metadata,

@@ -14,12 +14,30 @@ bool gvds_source_blame(struct gvds_source *source, struct gvds_diag *diag, size_
     return false;
 }
 
+void gvds_source_heed_epoch(struct gvds_source *source)
+{
+    if (!source->cache || !source->endpoint)
+        return;
+    uint64_t epoch = gvds_cache_epoch(source->cache);
+    if (epoch != source->endpoint->cache_epoch) {
+        gvds_metadata_expire(&source->endpoint->metadata);
+        source->endpoint->cache_epoch = epoch;
+    }
+}
+
 bool gvds_source_open(struct gvds_source *source, struct gvds_diag *diag)
 {
     size_t first = diag->errors;
+    if (source->endpoint)
+        return true;
+    source->endpoint = gvds_endpoint_open(source->config, diag);
     if (!source->endpoint)
-        source->endpoint = gvds_endpoint_open(source->config, diag);
-    return source->endpoint || gvds_source_blame(source, diag, first);
+        return gvds_source_blame(source, diag, first);
+    const char *key = source->endpoint->key;
+    if (source->cache && key)
+        source->digest = gvds_cache_digest(source->cache, key, strlen(key));
+    gvds_source_heed_epoch(source);
+    return true;
 }
 
 static bool is_open_at_source(const struct gvds_source *source)

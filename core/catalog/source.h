@@ -27,6 +27,12 @@ struct gvds_source {
     const struct gvds_config *limits;
     struct gvds_endpoint *endpoint; /* NULL until gvds_source_open */
 
+    struct gvds_cache *cache;  /* or NULL */
+    struct gvds_digest digest; /* of its URL, login and settings */
+    /* From its listing, once one has been read. */
+    struct gvds_server_facts facts;
+    uint64_t server; /* as a footprint has it; 0 if it cannot be cached */
+
     struct gvds_link *link;
     struct gvds_link_holder *holder;
     unsigned generation;   /* of the process that took the link */
@@ -42,6 +48,8 @@ struct gvds_source {
 /* Every function here puts the source's name before the errors that it posts. */
 
 bool gvds_source_open(struct gvds_source *source, struct gvds_diag *diag);
+/* Expires the metadata if any process has changed a definition since the last call. */
+void gvds_source_heed_epoch(struct gvds_source *source);
 /* Rolls back, and gives the link to the pool. */
 void gvds_source_close(struct gvds_source *source);
 /* Names the source in errors `first` and later. Returns false. */

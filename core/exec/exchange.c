@@ -22,7 +22,7 @@ bool gvds_exchange_start(struct gvds_exchange *exchange, struct gvds_call *call)
 {
     size_t first_error = call->diag.errors;
     do {
-        exchange->outcome = (struct gvds_outcome){0};
+        exchange->outcome = exchange->asked;
         struct gvds_link *link = gvds_source_link(exchange->source, call);
         if (!link)
             return false;

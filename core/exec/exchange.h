@@ -7,8 +7,9 @@ struct gvds_exchange {
     struct gvds_source *source;
     const struct gvds_program *program;
     const struct gvds_batch *params;
-    size_t width;       /* of the rows that come back */
-    bool is_repeatable; /* changes nothing, and has given no row yet */
+    size_t width;              /* of the rows that come back */
+    bool is_repeatable;        /* changes nothing, and has given no row yet */
+    struct gvds_outcome asked; /* what `outcome` starts as */
     struct gvds_outcome outcome;
 };
 

@@ -7,6 +7,9 @@
 static bool build(struct gvds_run *run)
 {
     const struct gvds_plan *plan = run->plan;
+    run->scans = GVDS_NEW_ARRAY(&run->arena, struct gvds_scan_log, plan->scans.count);
+    if (!run->scans)
+        return false;
     if (plan->root && !(run->root = gvds_operator_new(run, plan->root)))
         return false;
     GVDS_EACH(step, plan->steps) {
@@ -66,10 +69,12 @@ void gvds_run_free(struct gvds_run *run)
     free(run);
 }
 
-void gvds_run_begin(struct gvds_run *run, struct gvds_call *call)
+void gvds_run_begin(struct gvds_run *run, struct gvds_call *call, int64_t start_us)
 {
+    memset(run->scans, 0, run->plan->scans.count * sizeof *run->scans);
     run->call = call;
-    run->now_us = gvds_wall_clock_us();
+    run->start_us = start_us;
+    run->now_us = 0;
     run->is_stale = run->is_declined = false;
 }
 
@@ -81,6 +86,8 @@ void gvds_run_heed(struct gvds_run *run, const struct gvds_outcome *outcome)
 
 struct gvds_eval gvds_run_eval(struct gvds_run *run, struct gvds_arena *arena)
 {
+    if (!run->now_us)
+        run->now_us = gvds_wall_clock_us();
     return (struct gvds_eval){
         .params = run->params.values,
         .now_us = run->now_us,
@@ -109,8 +116,11 @@ bool gvds_run_row_count(struct gvds_run *run, const struct gvds_expr *expr, int6
     return check_row_count(run, &value);
 }
 
-static bool compute_params(struct gvds_run *run)
+bool gvds_run_compute_params(struct gvds_run *run)
 {
+    if (!run->plan->computed.count)
+        return true;
+
     struct gvds_eval eval = gvds_run_eval(run, &run->params.arena);
     GVDS_EACH(computed, run->plan->computed) {
         struct gvds_value *value = &run->params.values[computed->param];
@@ -125,7 +135,7 @@ static bool compute_params(struct gvds_run *run)
     return true;
 }
 
-bool gvds_run_bind(struct gvds_run *run, const struct gvds_value *given, bool is_kept)
+bool gvds_run_take_params(struct gvds_run *run, const struct gvds_value *given, bool is_kept)
 {
     const struct gvds_plan *plan = run->plan;
     const struct gvds_types types = plan->bound->params;
@@ -146,7 +156,7 @@ bool gvds_run_bind(struct gvds_run *run, const struct gvds_value *given, bool is
             return false;
     }
     memset(params + types.count, 0, (plan->param_count - types.count) * sizeof *params);
-    return !plan->computed.count || compute_params(run);
+    return true;
 }
 
 /* In the order of reading, so that of two scans on one link the earlier gets it. */

@@ -22,12 +22,18 @@ struct scan {
     struct gvds_diag failure;
 };
 
+static struct gvds_scan_log *log_of(const struct scan *scan)
+{
+    return &scan->op.run->scans[scan->op.node->scan_index];
+}
+
 static void end(struct scan *scan)
 {
     scan->state = SCAN_ENDED;
     if (scan->exchange.source->holder == &scan->holder)
         scan->exchange.source->holder = NULL;
     gvds_run_heed(scan->op.run, &scan->exchange.outcome);
+    log_of(scan)->outcome = scan->exchange.outcome;
 }
 
 static void abandon(struct scan *scan)
@@ -89,6 +95,12 @@ static bool start(struct scan *scan)
     scan->exchange =
         (struct gvds_exchange){node->source, node->program, &run->params, node->columns.count,
                                .is_repeatable = !run->plan->passed_to.count};
+    struct gvds_scan_log *log = log_of(scan);
+    log->has_run = true;
+    log->is_sound =
+        node->source->transaction == GVDS_SOURCE_IDLE && !node->source->is_link_personal;
+    if (log->is_sound)
+        scan->exchange.asked = log->asked;
     if (!gvds_exchange_start(&scan->exchange, run->call)) {
         end(scan);
         return false;

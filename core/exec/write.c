@@ -12,6 +12,8 @@ struct writer {
     const struct gvds_write_step *step;
     struct gvds_operator *root;
     struct gvds_batch rows; /* waiting to be sent */
+    gvds_write_listener *listener;
+    void *context;
     int64_t *changed_rows;
 };
 
@@ -33,6 +35,8 @@ static bool send(struct writer *writer, const struct gvds_batch *rows)
     const struct gvds_bound *bound = run->plan->bound;
     if (!rows->count)
         return true;
+    if (!writer->listener(writer->context, run, writer->step, rows))
+        return false;
     if (!writer->step->program) {
         *writer->changed_rows += (int64_t)rows->count;
         return gvds_overlay_write(run->overlay, bound->source, bound->request.kind,
@@ -113,7 +117,7 @@ static bool write_set(struct writer *writer, const struct gvds_value *set, bool 
 {
     struct gvds_run *run = writer->run;
     const struct gvds_write_step *step = writer->step;
-    if (!gvds_run_bind(run, set, false))
+    if (!gvds_run_take_params(run, set, false) || !gvds_run_compute_params(run))
         return false;
     if (gvds_step_is_pushed(step) && is_last && !writer->rows.count)
         return send(writer, &run->params);
@@ -125,13 +129,15 @@ static bool write_set(struct writer *writer, const struct gvds_value *set, bool 
     return ok && (!(is_last || reads_tables(run->plan, step)) || flush(writer));
 }
 
-bool gvds_run_write(struct gvds_run *run, const struct gvds_batch *sets, int64_t *changed_rows)
+bool gvds_run_write(struct gvds_run *run, const struct gvds_batch *sets,
+                    gvds_write_listener *listener, void *context, int64_t *changed_rows)
 {
     const struct gvds_plan *plan = run->plan;
     bool ok = true;
     for (size_t i = 0; ok && i < plan->steps.count; i++) {
         const struct gvds_write_step *step = &plan->steps.items[i];
-        struct writer writer = {run, step, run->step_roots.items[i], run->written, changed_rows};
+        struct writer writer = {
+            run, step, run->step_roots.items[i], run->written, listener, context, changed_rows};
         gvds_batch_reset(&writer.rows, gvds_step_is_pushed(step) ? plan->param_count
                                        : step->root              ? step->root->columns.count
                                                                  : step->columns.count);

@@ -195,9 +195,12 @@ struct gvds_node *gvds_fragment_scan(struct gvds_planner *planner, struct gvds_s
         .rows = estimate_query(query),
         .source = source,
         .program = compile_query(source, query, planner->arena, &planner->call->diag),
+        .scan_index = planner->plan->scans.count,
         .replays = planner->scope.outer.count > 0,
     };
-    return node.program ? gvds_arena_copy(planner->arena, &node, sizeof node) : NULL;
+    struct gvds_node *scan =
+        node.program ? gvds_arena_copy(planner->arena, &node, sizeof node) : NULL;
+    return scan && GVDS_APPEND(planner->arena, planner->plan->scans, scan) ? scan : NULL;
 }
 
 /* Whether the source has all that an expression over the relation reads. */

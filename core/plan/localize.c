@@ -63,8 +63,8 @@ static bool plan_subquery(struct localizer *localizer, struct gvds_expr *expr)
                                        : NULL;
     if (!subplan)
         return false;
-    struct gvds_scope enclosing = planner->scope;
-    planner->scope = (struct gvds_scope){reach.free, subplan->first_param};
+    struct gvds_outer_scope enclosing = planner->scope;
+    planner->scope = (struct gvds_outer_scope){reach.free, subplan->first_param};
     subplan->root = gvds_plan_query(planner, &query);
     planner->scope = enclosing;
     return subplan->root;

@@ -36,7 +36,8 @@ struct gvds_node {
 
     struct gvds_source *source;
     const struct gvds_program *program;
-    bool replays; /* read once, however often its subquery runs */
+    size_t scan_index; /* in the plan's list */
+    bool replays;      /* read once, however often its subquery runs */
     size_t row_count;
     struct gvds_exprs keys[2];
     bool keeps[2]; /* a row of this side that matches nothing comes out with NULLs */

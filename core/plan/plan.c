@@ -13,8 +13,7 @@ static void note_whole_reads(struct gvds_plan *plan)
     GVDS_EACH(use, plan->uses) {
         const struct gvds_table *table = use->known->table;
         size_t listed = 0, read = 0;
-        if (!table->is_open)
-            continue;
+
         GVDS_EACH(column, table->columns)
             listed += !(column->flags & (GVDS_COLUMN_UNLISTED | GVDS_COLUMN_INTERNAL));
         GVDS_EACH(column, plan->bound->columns)
@@ -39,7 +38,7 @@ static bool plan_select(struct gvds_planner *planner)
                                 (source || gvds_simplify(planner, request, true))))
         return false;
     plan->root = gvds_plan_query(planner, request->query);
-    return plan->root;
+    return plan->root && gvds_plan_reads(planner);
 }
 
 static bool make(struct gvds_planner *planner)
@@ -60,6 +59,10 @@ static bool make(struct gvds_planner *planner)
         if (!(computed->expr =
                   gvds_localize(planner, NULL, (struct gvds_exprs){0}, computed->expr)))
             return false;
+    if (plan->root && !plan->reads.uncached &&
+        (!plan->scans.count || plan->scans.count > GVDS_MAX_STAMPS))
+        plan->reads.uncached =
+            plan->scans.count ? GVDS_UNCACHED_TOO_MANY_SCANS : GVDS_UNCACHED_NO_TABLE;
     return true;
 }
 

@@ -1,9 +1,9 @@
-/* A statement made ready to run, for one set of parameter kinds. It never changes afterwards. */
+/* A statement made ready to run, for one set of parameter kinds. Only its `record` changes. */
 #pragma once
 
 #include "core/bind/bind.h"
 #include "core/catalog/catalog.h"
-#include "core/plan/node.h"
+#include "core/plan/footprint.h"
 
 /* What a plan may assume of the execution. */
 enum gvds_plan_mode {
@@ -50,6 +50,14 @@ struct gvds_write_step {
     const struct gvds_program *program; /* NULL if the rows go to the session's pending writes */
 };
 
+/* How a plan has fared with the cache. */
+struct gvds_plan_record {
+    bool has_digest;
+    struct gvds_digest digest; /* of all that its results' keys share */
+    int64_t run_us;            /* of the last fill */
+    unsigned failed_checks, executions_to_skip;
+};
+
 struct gvds_plan {
     struct gvds_arena arena;
     size_t references;
@@ -65,6 +73,10 @@ struct gvds_plan {
     struct GVDS_LIST(struct gvds_subplan *) subplans;
     struct gvds_node *root;                         /* of a SELECT */
     struct GVDS_LIST(struct gvds_write_step) steps; /* of anything else */
+    struct GVDS_LIST(const struct gvds_node *) scans;
+
+    struct gvds_reads reads; /* of a SELECT */
+    struct gvds_plan_record record;
 };
 
 struct gvds_plan_request {

@@ -4,7 +4,7 @@
 #include "core/plan/plan.h"
 
 /* The subquery that is being planned, and the outer columns that it gets as parameters. */
-struct gvds_scope {
+struct gvds_outer_scope {
     struct gvds_exprs outer;
     size_t first_param;
 };
@@ -14,7 +14,7 @@ struct gvds_planner {
     const struct gvds_plan_request *request;
     struct gvds_arena *arena;
     struct gvds_call *call;
-    struct gvds_scope scope;
+    struct gvds_outer_scope scope;
     enum gvds_lock lock; /* of the query whose FROM is being planned */
     /* For each relation, the last walk that met its definition. */
     unsigned *stamps, walk;
@@ -107,6 +107,9 @@ struct gvds_node *gvds_plan_join(struct gvds_planner *planner, struct gvds_relat
                                  struct gvds_exprs filters, struct gvds_exprs needs);
 struct gvds_node *gvds_node_join(struct gvds_planner *planner, struct gvds_node *probe,
                                  struct gvds_node *build, struct gvds_exprs conditions);
+
+/* footprint.c: fills the plan's reads. Call it before the computed parameters are localized. */
+bool gvds_plan_reads(struct gvds_planner *planner);
 
 /* write.c: fills the plan's steps. */
 bool gvds_plan_write(struct gvds_planner *planner);

@@ -1,4 +1,6 @@
 /* One SELECT: as much of it as its source accepts, from the bottom up, and the rest here. */
+#include "base/expr/function.h"
+#include "base/expr/typing.h"
 #include "core/plan/planner.h"
 
 static bool is_never_true(struct gvds_exprs conditions)
@@ -75,6 +77,59 @@ static bool try_fragment(struct gvds_planner *planner, const struct gvds_query *
     return !source || *node;
 }
 
+static struct gvds_expr *call_like(struct gvds_typing *typing, const char *name,
+                                   const struct gvds_expr *model)
+{
+    struct gvds_expr *call = gvds_type_call(typing, name, 1, model->args.items);
+    if (call) {
+        call->distinct = model->distinct;
+        call->filter = model->filter;
+    }
+    return call;
+}
+
+/* Adds to `parts` what a source must send for the output, and returns the output made of those. */
+static struct gvds_expr *split_average(struct gvds_planner *planner, struct gvds_expr *output,
+                                       struct gvds_exprs *parts)
+{
+    struct gvds_typing typing = {planner->arena, &planner->call->diag};
+    if (output->op != GVDS_OP_AGGREGATE || output->type.kind != GVDS_DECIMAL ||
+        strcmp(gvds_aggregate_name(output->aggregate), "avg") != 0)
+        return gvds_exprs_include(planner->arena, parts, output) ? output : NULL;
+    struct gvds_expr *operands[] = {call_like(&typing, "sum", output),
+                                    call_like(&typing, "count", output)};
+    for (size_t i = 0; i < GVDS_COUNT(operands); i++) {
+        if (!gvds_exprs_include(planner->arena, parts, operands[i]))
+            return NULL;
+        operands[i] =
+            gvds_type_cast(&typing, operands[i], gvds_type_of(GVDS_DECIMAL), GVDS_IMPLICIT);
+    }
+    return gvds_type_operator(&typing, GVDS_OP_DIVIDE, 2, operands);
+}
+
+/* Few sources divide decimals as we do, but most can sum and count. */
+static bool try_grouped_fragment(struct gvds_planner *planner, struct gvds_query fragment,
+                                 struct gvds_node **node)
+{
+    struct gvds_exprs outputs = fragment.outputs, rebuilt = {0};
+    if (!try_fragment(planner, &fragment, node))
+        return false;
+    if (*node)
+        return true;
+    fragment.outputs = (struct gvds_exprs){0};
+    GVDS_EACH(output, outputs) {
+        struct gvds_expr *expr = split_average(planner, *output, &fragment.outputs);
+        if (!expr || !GVDS_APPEND(planner->arena, rebuilt, expr))
+            return false;
+    }
+    if (!try_fragment(planner, &fragment, node) ||
+        (*node && !(*node = gvds_node_project(planner, *node, rebuilt))))
+        return false;
+    if (*node)
+        (*node)->columns = outputs;
+    return true;
+}
+
 /* The rows that `having` and the outputs read. Takes from `rest` whatever else the source does. */
 static struct gvds_node *plan_rows(struct gvds_planner *planner, struct gvds_query *rest)
 {
@@ -103,7 +158,7 @@ static struct gvds_node *plan_rows(struct gvds_planner *planner, struct gvds_que
         return plan_from(planner, rest, needs);
     lower = (struct gvds_query){rest->from, rest->filters, true, rest->groups,
                                 .outputs = lower.outputs};
-    if (!try_fragment(planner, &lower, &node))
+    if (!try_grouped_fragment(planner, lower, &node))
         return NULL;
     return node ? node
                 : gvds_node_aggregate(planner, plan_from(planner, rest, needs), rest->groups,

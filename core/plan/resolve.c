@@ -106,7 +106,11 @@ static bool pass_through(struct gvds_planner *planner, struct gvds_source *sourc
         return false;
     if (!source || !gvds_source_backend(source)->probe)
         return gvds_fail(diag, GVDS_STATE_SYNTAX, "function %s() does not exist", what);
-    return gvds_source_ask(source, ask_probe, probe, planner->call) &&
+    /* The listing names the server, whose cached results the text may outdate. */
+    struct gvds_listing *listing = gvds_catalog_listing(source, GVDS_AGE_ANY, planner->call);
+    bool is_listed = listing;
+    gvds_listing_release(listing);
+    return is_listed && gvds_source_ask(source, ask_probe, probe, planner->call) &&
            GVDS_APPEND(planner->arena, planner->plan->passed_to, source);
 }
 

@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/os/clock.h"
-
 /* Text, like a quoted literal, takes the type that its place asks for. */
 static enum gvds_kind binding_kind(const struct gvds_choice *choice, size_t param)
 {
@@ -38,9 +36,9 @@ static bool suits(const struct gvds_choice *choice, const struct gvds_plan *plan
 }
 
 /* Asks again about each table whose lease has ended, and clears `holds` if one has changed. */
-static bool check_tables(const struct gvds_plan *plan, bool *holds, struct gvds_call *call)
+static bool check_tables(const struct gvds_plan *plan, int64_t now_ms, bool *holds,
+                         struct gvds_call *call)
 {
-    int64_t now_ms = gvds_clock_ms();
     *holds = true;
     GVDS_EACH(use, plan->uses) {
         bool may_have_grown = use->is_read_whole && use->known->may_have_grown;
@@ -110,13 +108,14 @@ struct gvds_plan *gvds_choose_plan(const struct gvds_choice *choice, struct gvds
 {
     struct gvds_shape *shape = choice->shape;
     struct gvds_plan *plan = NULL;
+    gvds_catalog_heed_epoch(&choice->session->catalog);
     for (size_t i = 0; !plan && i < GVDS_PLANS_PER_SHAPE && shape->plans[i]; i++)
         plan =
             is_reusable(shape->plans[i]) && suits(choice, shape->plans[i]) ? shape->plans[i] : NULL;
     if (!plan && (!(plan = make_plan(choice, call)) || !has_grown(plan)))
         return plan;
     bool holds;
-    if (!check_tables(plan, &holds, call))
+    if (!check_tables(plan, choice->now_ms, &holds, call))
         return NULL;
     if (holds)
         return plan;

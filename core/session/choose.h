@@ -9,6 +9,7 @@ struct gvds_choice {
     struct gvds_shape *shape;
     const enum gvds_kind *kinds; /* of the values: UNKNOWN for NULL; NULL if there are no values */
     unsigned mode;
+    int64_t now_ms;
 };
 
 /* The plan is borrowed from the shape. */

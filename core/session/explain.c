@@ -3,7 +3,7 @@
 
 #include "core/exec/operator.h"
 #include "core/plan/show.h"
-#include "core/session/session.h"
+#include "core/session/freshness.h"
 
 struct explainer {
     struct gvds_batch *lines;
@@ -136,7 +136,8 @@ static void explain_step(struct explainer *explainer, const struct gvds_run *run
         explain_operator(explainer, run->step_roots.items[index], 1);
 }
 
-bool gvds_explain(const struct gvds_run *run, struct gvds_batch *lines)
+bool gvds_explain(const struct gvds_session *session, const struct gvds_run *run,
+                  struct gvds_batch *lines)
 {
     struct explainer explainer = {lines, .is_timed = run->is_timed};
     if (run->root)
@@ -152,6 +153,11 @@ bool gvds_explain(const struct gvds_run *run, struct gvds_batch *lines)
         gvds_buffer_format(&explainer.line, "Subquery #%zu", i + 1);
         end_line(&explainer);
         explain_operator(&explainer, gvds_subquery_root(run->subqueries.items[i]), 1);
+    }
+    if (run->root) {
+        gvds_buffer_add_string(&explainer.line, "Cache: ");
+        gvds_cache_explain(&explainer.line, session, run->plan);
+        end_line(&explainer);
     }
     gvds_buffer_free(&explainer.line);
     return !explainer.has_failed;

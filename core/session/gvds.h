@@ -8,6 +8,7 @@
 
 #include "base/backend.h"
 #include "base/name.h"
+#include "cache/cache.h"
 
 struct gvds_session;
 struct gvds_statement;
@@ -23,6 +24,9 @@ struct gvds_options {
     const char *default_source;
     const char *user, *password;
     bool read_only;
+    bool no_cache; /* nothing is read from it or put in it; writes still invalidate */
+    bool has_max_staleness;
+    int64_t max_staleness_ms;   /* for every source; one that sets a lower bound keeps it */
     bool no_pushdown;           /* sources only scan; for finding faults */
     int64_t connect_timeout_ms; /* for each source; 0 leaves it to the configuration */
 };
@@ -144,3 +148,14 @@ struct gvds_table_name {
 struct gvds_table *gvds_table_locate(struct gvds_session *session,
                                      const struct gvds_table_name *name, size_t *source,
                                      struct gvds_arena *arena, struct gvds_call *call);
+
+/* The cache. Both fail if the session could not have one. */
+
+bool gvds_session_cache_stats(struct gvds_session *session, struct gvds_cache_stats *stats,
+                              struct gvds_call *call);
+/* Drops the results that read the table, or with NULL everything. */
+bool gvds_session_cache_clear(struct gvds_session *session, const struct gvds_table_name *table,
+                              size_t *dropped, struct gvds_call *call);
+/* Whether and how a source is cached, and which setting would cache it. List its tables first. */
+const char *gvds_source_cache_advice(struct gvds_session *session, size_t source,
+                                     struct gvds_arena *arena);

@@ -20,7 +20,7 @@ struct gvds_shape {
     struct gvds_pins pins;
     /* Newest first, for different kinds of parameters and modes. */
     struct gvds_plan *plans[GVDS_PLANS_PER_SHAPE];
-    int64_t executions, plans_made, rows, time_us;
+    int64_t executions, hits, plans_made, rows, time_us;
 };
 
 /* All zeros is empty. Each text has a few neighbouring slots, and evicts the oldest of them. */

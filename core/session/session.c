@@ -24,6 +24,8 @@ void gvds_session_close(struct gvds_session *session)
     struct gvds_call call = {0};
     gvds_transaction_end(session, false, &call);
     gvds_diag_clear(&call.diag);
+    gvds_arena_free(&session->deferred.arena);
+    gvds_arena_free(&session->immediate.arena);
     gvds_plan_cache_clear(&session->plans);
     gvds_catalog_close(&session->catalog);
     free(session);

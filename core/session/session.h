@@ -2,7 +2,12 @@
 #pragma once
 
 #include "core/exec/run.h"
+#include "core/session/effects.h"
 #include "core/session/plan_cache.h"
+
+enum {
+    GVDS_SEEN_KEYS = 4096
+};
 
 struct gvds_session {
     struct gvds_catalog catalog;
@@ -18,6 +23,12 @@ struct gvds_session {
     struct gvds_source *written;
     bool has_defined, has_grown; /* its end changes what is known of `written` */
     struct gvds_overlay overlay;
+    struct gvds_effects deferred;  /* of writes that become visible at the commit */
+    struct gvds_effects immediate; /* of the statement that is running, if it commits by itself */
+
+    /* For deciding what is worth caching. */
+    unsigned fruitless_fills;
+    uint32_t seen_keys[GVDS_SEEN_KEYS];
 };
 
 /* transaction.c */
@@ -32,7 +43,10 @@ bool gvds_transaction_is_aborted(const struct gvds_session *session);
 /* Whether any source has joined it, or any write is pending. */
 bool gvds_transaction_is_open(const struct gvds_session *session);
 /* Brings into the transaction the sources that the plan's reading calls for. */
-void gvds_transaction_admit_reads(struct gvds_session *session, const struct gvds_plan *plan);
+bool gvds_transaction_admit_reads(struct gvds_session *session, const struct gvds_plan *plan);
+/* Call when the plan's native text or unknown functions have run: they may have written anything.
+ */
+void gvds_transaction_passed_through(struct gvds_session *session, const struct gvds_plan *plan);
 /* Runs a write or a definition, so that it takes effect whole or not at all. */
 bool gvds_transaction_write(struct gvds_session *session, struct gvds_run *run,
                             const struct gvds_batch *sets, int64_t *changed_rows);
@@ -41,4 +55,5 @@ bool gvds_transaction_write(struct gvds_session *session, struct gvds_run *run,
 struct gvds_endpoint *gvds_status_endpoint(struct gvds_session *session);
 
 /* explain.c: adds a row of text for each line. */
-bool gvds_explain(const struct gvds_run *run, struct gvds_batch *lines);
+bool gvds_explain(const struct gvds_session *session, const struct gvds_run *run,
+                  struct gvds_batch *lines);

@@ -2,6 +2,7 @@
 
 #include "base/os/clock.h"
 #include "core/session/choose.h"
+#include "core/session/cursor.h"
 
 enum {
     MAX_CONFLICT_RETRIES = 100
@@ -13,10 +14,10 @@ struct gvds_statement {
     struct gvds_run *run; /* of the plan that was last chosen */
     struct gvds_description description;
     int64_t changed_rows;
-    bool is_open;
-    const struct gvds_batch *first_rows; /* read by the execution, and not fetched yet */
-    struct gvds_batch lines;             /* of EXPLAIN */
-    enum gvds_kind kinds[];              /* of the parameters' values */
+    struct gvds_cursor cursor;
+    struct gvds_batch lines; /* of EXPLAIN */
+    int64_t start_us;        /* of the execution */
+    enum gvds_kind kinds[];  /* of the parameters' values */
 };
 
 /* What the tries at one execution have used up. */
@@ -51,6 +52,7 @@ void gvds_statement_free(struct gvds_statement *statement)
 {
     if (!statement)
         return;
+    gvds_cursor_free(&statement->cursor);
     gvds_run_free(statement->run);
     gvds_batch_free(&statement->lines);
     gvds_shape_release(statement->shape);
@@ -69,10 +71,7 @@ int64_t gvds_statement_changed_rows(const struct gvds_statement *statement)
 
 void gvds_statement_close_cursor(struct gvds_statement *statement)
 {
-    if (statement->is_open)
-        gvds_run_stop(statement->run);
-    statement->is_open = false;
-    statement->first_rows = NULL;
+    gvds_cursor_close(&statement->cursor);
 }
 
 static unsigned session_mode(const struct gvds_session *session, size_t set_count)
@@ -97,8 +96,9 @@ static bool take_plan(struct gvds_statement *statement, const enum gvds_kind *ki
                       struct gvds_call *call)
 {
     struct gvds_session *session = statement->session;
-    struct gvds_plan *plan =
-        gvds_choose_plan(&(struct gvds_choice){session, statement->shape, kinds, mode}, call);
+    struct gvds_plan *plan = gvds_choose_plan(
+        &(struct gvds_choice){session, statement->shape, kinds, mode, statement->start_us / 1000},
+        call);
     if (!plan)
         return false;
     if (statement->run && statement->run->plan == plan && !plan->bound->explain)
@@ -116,6 +116,7 @@ static bool take_plan(struct gvds_statement *statement, const enum gvds_kind *ki
 const struct gvds_description *gvds_statement_describe(struct gvds_statement *statement,
                                                        struct gvds_call *call)
 {
+    statement->start_us = statement->run ? statement->start_us : gvds_clock_us();
     bool ok =
         statement->run || take_plan(statement, NULL, session_mode(statement->session, 1), call);
     return gvds_diag_settle(&call->diag, ok) ? &statement->description : NULL;
@@ -139,14 +140,12 @@ static bool run_request(struct gvds_statement *statement, const struct gvds_batc
 {
     struct gvds_run *run = statement->run;
     const struct gvds_request *request = &run->plan->bound->request;
-    if (!check_allowed(statement->session, run->plan, sets->count, &call->diag))
+    if (!check_allowed(statement->session, run->plan, sets->count, &call->diag) ||
+        !gvds_transaction_admit_reads(statement->session, run->plan))
         return false;
-    gvds_transaction_admit_reads(statement->session, run->plan);
-    if (request->kind == GVDS_REQUEST_SELECT) {
-        statement->is_open = true;
-        return gvds_run_bind(run, sets->values, true) && gvds_run_start(run) &&
-               (statement->first_rows = gvds_run_next(run, call));
-    }
+    if (request->kind == GVDS_REQUEST_SELECT)
+        return gvds_cursor_open(&statement->cursor, statement->session, statement->shape, run,
+                                sets->values);
     int64_t changed_rows = 0;
     if (run->plan->steps.count &&
         !gvds_transaction_write(statement->session, run, sets, &changed_rows))
@@ -163,21 +162,21 @@ static bool explain(struct gvds_statement *statement, const struct gvds_batch *s
     run->is_timed = run->plan->bound->explain == GVDS_EXPLAIN_ANALYZE;
     if (run->is_timed && !run_request(statement, sets, call))
         return false;
-    for (const struct gvds_batch *rows = statement->first_rows; rows && rows->count;)
-        if (!(rows = gvds_run_next(run, call)))
-            return false;
+    const struct gvds_batch *rows;
+    while ((rows = gvds_cursor_fetch(&statement->cursor, call)) && rows->count)
+        continue;
     gvds_statement_close_cursor(statement);
     gvds_batch_reset(&statement->lines, 1);
     statement->changed_rows = -1;
-    statement->first_rows = &statement->lines;
-    return gvds_explain(run, &statement->lines);
+    statement->cursor.ready = &statement->lines;
+    return rows && gvds_explain(statement->session, run, &statement->lines);
 }
 
 static bool run_plan(struct gvds_statement *statement, const struct gvds_batch *sets,
                      struct gvds_call *call)
 {
     const struct gvds_bound *bound = statement->run->plan->bound;
-    gvds_run_begin(statement->run, call);
+    gvds_run_begin(statement->run, call, statement->start_us);
     if (bound->verb == GVDS_VERB_BEGIN)
         return gvds_transaction_begin(statement->session, bound, call);
     if (bound->verb != GVDS_VERB_REQUEST)
@@ -254,24 +253,20 @@ bool gvds_statement_execute(struct gvds_statement *statement, const struct gvds_
                             struct gvds_call *call)
 {
     static const struct gvds_batch one_empty_set = {.count = 1};
-    int64_t start_us = gvds_clock_us();
+    statement->start_us = gvds_clock_us();
     gvds_statement_close_cursor(statement);
     statement->changed_rows = -1;
     bool ok = execute(statement,
                       params && (params->count || params->width) ? params : &one_empty_set, call);
     statement->shape->executions++;
-    statement->shape->time_us += gvds_clock_us() - start_us;
+    statement->shape->time_us += gvds_clock_us() - statement->start_us;
     return gvds_diag_settle(&call->diag, ok);
 }
 
 const struct gvds_batch *gvds_statement_fetch(struct gvds_statement *statement,
                                               struct gvds_call *call)
 {
-    static const struct gvds_batch no_rows;
-    const struct gvds_batch *rows = statement->first_rows ? statement->first_rows
-                                    : statement->is_open  ? gvds_run_next(statement->run, call)
-                                                          : &no_rows;
-    statement->first_rows = NULL;
+    const struct gvds_batch *rows = gvds_cursor_fetch(&statement->cursor, call);
     if (!rows || !rows->count)
         gvds_statement_close_cursor(statement);
     else

@@ -66,8 +66,9 @@ static bool read_sources(struct gvds_session *session, struct gvds_batch *rows)
 }
 
 static struct gvds_column statement_columns[] = {
-    COLUMN("statement", GVDS_TEXT), COLUMN("executions", GVDS_INT64),   COLUMN("plans", GVDS_INT64),
-    COLUMN("rows", GVDS_INT64),     COLUMN("execute_ms", GVDS_FLOAT64),
+    COLUMN("statement", GVDS_TEXT),   COLUMN("executions", GVDS_INT64),
+    COLUMN("cache_hits", GVDS_INT64), COLUMN("plans", GVDS_INT64),
+    COLUMN("rows", GVDS_INT64),       COLUMN("execute_ms", GVDS_FLOAT64),
 };
 
 static bool read_statements(struct gvds_session *session, struct gvds_batch *rows)
@@ -79,6 +80,7 @@ static bool read_statements(struct gvds_session *session, struct gvds_batch *row
         const struct gvds_value row[GVDS_COUNT(statement_columns)] = {
             gvds_bytes(GVDS_TEXT, shape->text, shape->size),
             count(shape->executions),
+            count(shape->hits),
             count(shape->plans_made),
             count(shape->rows),
             gvds_real(GVDS_FLOAT64, (double)shape->time_us / 1000),
@@ -90,17 +92,42 @@ static bool read_statements(struct gvds_session *session, struct gvds_batch *row
 }
 
 static struct gvds_column cache_columns[] = {
-    COLUMN("is_enabled", GVDS_BOOL), COLUMN("hits", GVDS_INT64),
-    COLUMN("misses", GVDS_INT64),    COLUMN("invalidations", GVDS_INT64),
-    COLUMN("entries", GVDS_INT64),   COLUMN("bytes", GVDS_INT64),
+    COLUMN("is_enabled", GVDS_BOOL),
+    COLUMN("hits", GVDS_INT64),
+    COLUMN("misses", GVDS_INT64),
+    COLUMN("stores", GVDS_INT64),
+    COLUMN("invalidations", GVDS_INT64),
+    COLUMN("evictions", GVDS_INT64),
+    COLUMN("entries", GVDS_INT64),
+    COLUMN("bytes", GVDS_INT64),
+    COLUMN("capacity_bytes", GVDS_INT64),
+    COLUMN("peers", GVDS_INT64),
+    COLUMN("messages_sent", GVDS_INT64),
+    COLUMN("messages_received", GVDS_INT64),
+    COLUMN("messages_rejected", GVDS_INT64),
+    COLUMN("gaps", GVDS_INT64),
 };
 
-/* There is no result cache, and the row says so. */
 static bool read_cache_stats(struct gvds_session *session, struct gvds_batch *rows)
 {
-    (void)session;
-    const struct gvds_value row[GVDS_COUNT(cache_columns)] = {gvds_bool(false), count(0), count(0),
-                                                              count(0),         count(0), count(0)};
+    struct gvds_cache *cache = session->catalog.cache;
+    struct gvds_cache_stats stats = cache ? gvds_cache_stats(cache) : (struct gvds_cache_stats){0};
+    const struct gvds_value row[GVDS_COUNT(cache_columns)] = {
+        gvds_bool(cache && session->catalog.config.reads_cache),
+        count(stats.hits),
+        count(stats.misses),
+        count(stats.stores),
+        count(stats.invalidations),
+        count(stats.evictions),
+        count(stats.entries),
+        count(stats.bytes),
+        count(stats.capacity_bytes),
+        count(stats.peers),
+        count(stats.messages_sent),
+        count(stats.messages_received),
+        count(stats.messages_rejected),
+        count(stats.gaps),
+    };
     return gvds_batch_add_borrowed(rows, row);
 }
 

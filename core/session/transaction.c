@@ -45,6 +45,8 @@ static void forget_definitions(struct gvds_session *session, struct gvds_source 
 {
     gvds_metadata_expire(&source->endpoint->metadata);
     gvds_plan_cache_clear(&session->plans);
+    if (source->cache)
+        gvds_cache_new_epoch(source->cache);
 }
 
 static bool end_source(struct gvds_source *source, bool commit, struct gvds_call *call)
@@ -58,6 +60,8 @@ bool gvds_transaction_end(struct gvds_session *session, bool commit, struct gvds
 {
     struct gvds_source *written = session->written;
     bool ok = true;
+    if (commit)
+        gvds_effects_announce(&session->deferred, &session->catalog);
     GVDS_EACH(source, session->catalog.sources)
         if (commit && source->transaction == GVDS_SOURCE_ABORTED)
             ok = end_source(source, true, call);
@@ -72,23 +76,60 @@ bool gvds_transaction_end(struct gvds_session *session, bool commit, struct gvds
         if (session->has_grown)
             gvds_metadata_note_growth(&written->endpoint->metadata);
     }
+    gvds_effects_settle(&session->deferred, &session->catalog, &call->diag);
     gvds_overlay_clear(&session->overlay);
     session->written = NULL;
     session->is_begun = session->has_defined = session->has_grown = false;
     return ok;
 }
 
-void gvds_transaction_admit_reads(struct gvds_session *session, const struct gvds_plan *plan)
+bool gvds_transaction_admit_reads(struct gvds_session *session, const struct gvds_plan *plan)
 {
     enum gvds_isolation isolation = isolation_of(session);
     GVDS_EACH(source, plan->passed_to) {
         (*source)->is_link_personal = true;
-        if (gvds_in_transaction(session))
-            gvds_source_join(*source, isolation);
+        if (!gvds_in_transaction(session))
+            continue;
+        gvds_source_join(*source, isolation);
+        if (!gvds_effects_add_source(&session->deferred, *source))
+            return false;
     }
     if (gvds_in_transaction(session) && (plan->locks_rows || isolation != GVDS_READ_COMMITTED))
         GVDS_EACH(use, plan->uses)
             gvds_source_join(use->source, isolation);
+    return true;
+}
+
+void gvds_transaction_passed_through(struct gvds_session *session, const struct gvds_plan *plan)
+{
+    GVDS_EACH(source, plan->passed_to) {
+        struct gvds_footprint all = {(*source)->server, .has_all_columns = true};
+        struct gvds_intent intent = {0};
+        if (!session->catalog.cache || !all.server)
+            continue;
+        gvds_intent_begin(session->catalog.cache, &intent, (struct gvds_footprints){&all, 1, 1});
+        gvds_intent_end(session->catalog.cache, &intent, false);
+    }
+}
+
+static bool is_undoable(const struct gvds_bound *bound)
+{
+    return !gvds_request_is_definition(bound->request.kind) ||
+           gvds_source_backend(bound->source)->capabilities & GVDS_CAN_ROLL_BACK_DDL;
+}
+
+static bool note_effects(void *context, const struct gvds_run *run,
+                         const struct gvds_write_step *step, const struct gvds_batch *rows)
+{
+    struct gvds_session *session = context;
+    const struct gvds_bound *bound = run->plan->bound;
+    bool is_deferred = gvds_in_transaction(session) && is_undoable(bound);
+    struct gvds_effects *effects = is_deferred ? &session->deferred : &session->immediate;
+    if (!gvds_effects_add_rows(effects, run->plan, step, rows, run->params.values))
+        return false;
+    if (!is_deferred && step->program && bound->source->transaction == GVDS_SOURCE_IDLE)
+        gvds_effects_announce(effects, &session->catalog);
+    return true;
 }
 
 /* Whether the write may give documents fields that the metadata lacks. */
@@ -112,7 +153,8 @@ static bool write_records(struct gvds_session *session, struct gvds_run *run,
                           const struct gvds_batch *sets, int64_t *changed_rows)
 {
     struct gvds_overlay *overlay = &session->overlay;
-    bool ok = gvds_run_write(run, sets, changed_rows), grows = may_add_fields(run->plan);
+    bool ok = gvds_run_write(run, sets, note_effects, session, changed_rows),
+         grows = may_add_fields(run->plan);
     if (gvds_in_transaction(session)) {
         ok = ok && gvds_overlay_check_inserts(overlay, run->call);
         gvds_overlay_end_statement(overlay, ok);
@@ -121,6 +163,8 @@ static bool write_records(struct gvds_session *session, struct gvds_run *run,
         session->has_grown |= grows;
         return ok;
     }
+    if (ok)
+        gvds_effects_announce(&session->immediate, &session->catalog);
     ok = ok && gvds_overlay_commit(overlay, true, run->call);
     gvds_overlay_clear(overlay);
     if (grows)
@@ -145,15 +189,16 @@ static bool write_rows(struct gvds_session *session, struct gvds_run *run,
     if (gvds_in_transaction(session) || !is_atomic)
         gvds_source_join(source, isolation_of(session));
     if (is_atomic)
-        return gvds_run_write(run, sets, changed_rows);
+        return gvds_run_write(run, sets, note_effects, session, changed_rows);
 
     bool needs_mark = source->transaction == GVDS_SOURCE_WORKING;
     if (needs_mark && !gvds_source_step(source, GVDS_STEP_MARK, run->call))
         return false;
-    if (!gvds_run_write(run, sets, changed_rows)) {
+    if (!gvds_run_write(run, sets, note_effects, session, changed_rows)) {
         undo(source, needs_mark ? GVDS_STEP_UNDO_TO_MARK : GVDS_STEP_ROLLBACK);
         return false;
     }
+    gvds_effects_announce(&session->immediate, &session->catalog);
     return needs_mark ? gvds_source_step(source, GVDS_STEP_RELEASE_MARK, run->call)
                       : gvds_in_transaction(session) ||
                             gvds_source_step(source, GVDS_STEP_COMMIT, run->call);
@@ -169,7 +214,8 @@ static bool define_at_once(struct gvds_session *session, struct gvds_run *run,
                          "source \"%s\" cannot roll back CREATE or DROP, and writes are pending; "
                          "commit or roll back first",
                          source->name);
-    return end_source(source, true, run->call) && gvds_run_write(run, sets, changed_rows);
+    return end_source(source, true, run->call) &&
+           gvds_run_write(run, sets, note_effects, session, changed_rows);
 }
 
 bool gvds_transaction_write(struct gvds_session *session, struct gvds_run *run,
@@ -179,16 +225,17 @@ bool gvds_transaction_write(struct gvds_session *session, struct gvds_run *run,
     struct gvds_source *source = bound->source;
     const struct gvds_backend *backend = gvds_source_backend(source);
     bool defines = gvds_request_is_definition(bound->request.kind);
-    bool is_undoable = !defines || backend->capabilities & GVDS_CAN_ROLL_BACK_DDL;
-    if (is_undoable && session->written && session->written != source)
+    if (is_undoable(bound) && session->written && session->written != source)
         return gvds_fail(&run->call->diag, GVDS_STATE_TRANSACTION,
                          "this transaction has written to source \"%s\", and cannot also write to "
                          "source \"%s\" atomically; commit first, or turn autocommit on",
                          session->written->name, source->name);
-    bool ok = (!is_undoable            ? define_at_once
+    bool ok = (!is_undoable(bound)     ? define_at_once
                : backend->transactions ? write_rows
                                        : write_records)(session, run, sets, changed_rows);
-    if (ok && is_undoable && gvds_in_transaction(session)) {
+    gvds_effects_settle(&session->immediate, &session->catalog, &run->call->diag);
+    gvds_transaction_passed_through(session, run->plan);
+    if (ok && is_undoable(bound) && gvds_in_transaction(session)) {
         session->written = source;
         session->has_defined |= defines;
     }
