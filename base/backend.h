@@ -24,7 +24,7 @@ struct gvds_link;
 enum gvds_capability {
     GVDS_CAN_OPEN_FILES = 1 << 0,    /* the URL is a path, not an address */
     GVDS_CAN_ROLL_BACK_DDL = 1 << 1, /* CREATE and DROP take part in transactions */
-    GVDS_CAN_LOOK_UP_KEYS = 1 << 2,  /* `key IN (?, ?, ...)` is one indexed round trip */
+    GVDS_CAN_LOOK_UP_KEYS = 1 << 2,  /* takes `key IN (?, ...)` with thousands of keys */
     GVDS_CAN_HAVE_FOREIGN_KEYS = 1 << 3,
     GVDS_CAN_STORE_ATOMICALLY = 1 << 4, /* `store` makes every change or none */
 };

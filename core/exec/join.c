@@ -119,6 +119,9 @@ static bool build(struct join *join)
     join->is_whole = !is_dealing && !join->spill.current.depth;
     bool is_useless = is_dealing || (!join->table.rows.count && !keeps[GVDS_PROBE]);
     join->phase = is_useless ? JOIN_LEFTOVERS : JOIN_PROBE;
+    if (join->is_whole && !is_useless &&
+        !gvds_scan_narrow(join->op.inputs[GVDS_PROBE], &join->table.rows))
+        return false;
     join->probes = NULL;
     join->position = 0;
     free(join->is_matched);

@@ -48,6 +48,9 @@ static inline struct gvds_diag *gvds_operator_diag(const struct gvds_operator *o
 /* Sends a scan's request now, if its link is free. */
 bool gvds_scan_start_early(struct gvds_operator *op);
 
+/* Tells a join's probe side, before it is read, that only the keys of these rows can match. */
+bool gvds_scan_narrow(struct gvds_operator *probe, const struct gvds_batch *keyed_rows);
+
 bool gvds_eval_all(struct gvds_eval *eval, struct gvds_exprs exprs, struct gvds_value *values);
 /* Sets `holds` if every condition is true. */
 bool gvds_eval_conditions(struct gvds_eval *eval, struct gvds_exprs conditions, bool *holds);

@@ -16,6 +16,8 @@ struct scan {
     struct gvds_link_holder holder;
     enum scan_state state;
     struct gvds_exchange exchange;
+    const struct gvds_program *narrowed; /* takes `keys`, in place of the node's program */
+    struct gvds_batch keys;              /* the run's parameters, then the keys */
     struct gvds_spool *spool;
     size_t position;
     bool has_failed;
@@ -95,6 +97,10 @@ static bool start(struct scan *scan)
     scan->exchange =
         (struct gvds_exchange){node->source, node->program, &run->params, node->columns.count,
                                .is_repeatable = !run->plan->passed_to.count};
+    if (scan->narrowed) {
+        scan->exchange.program = scan->narrowed;
+        scan->exchange.params = &scan->keys;
+    }
     struct gvds_scan_log *log = log_of(scan);
     log->has_run = true;
     log->is_sound =
@@ -112,7 +118,43 @@ static bool start(struct scan *scan)
 
 bool gvds_scan_start_early(struct gvds_operator *op)
 {
-    return op->node->source->holder || start((struct scan *)op);
+    return op->node->source->holder || op->node->look_up || start((struct scan *)op);
+}
+
+static bool take_keys(struct scan *scan, const struct gvds_batch *keys, size_t size)
+{
+    struct gvds_run *run = scan->op.run;
+    gvds_batch_reset(&scan->keys, run->params.width + size);
+    struct gvds_value *row = gvds_batch_add(&scan->keys);
+    if (!row)
+        return false;
+    memcpy(row, run->params.values, run->params.width * sizeof *row);
+    row += run->params.width;
+    for (size_t i = 0; i < size; i++) {
+        row[i] = i < keys->count ? keys->values[i] : row[0];
+        if (i < keys->count && !gvds_value_keep(&row[i], &scan->keys.arena))
+            return false;
+    }
+    scan->narrowed = gvds_look_up_program(run->plan, scan->op.node, size, &run->call->diag);
+    return scan->narrowed;
+}
+
+bool gvds_scan_narrow(struct gvds_operator *probe, const struct gvds_batch *keyed_rows)
+{
+    struct gvds_operator *op = probe->node->kind == GVDS_NODE_FILTER ? probe->inputs[0] : probe;
+    if (!op->node->look_up)
+        return true;
+    struct gvds_row_table keys = {.rows.width = 1, .key_width = 1};
+    size_t size = 0, index;
+    bool ok = true, is_new;
+    for (size_t i = 0; ok && i < keyed_rows->count && (size || !keys.rows.count); i++) {
+        const struct gvds_value *key = gvds_batch_row(keyed_rows, i) + op->node->look_up->key;
+        ok = gvds_is_null(key) || gvds_row_table_include(&keys, key, &index, &is_new);
+        size = keys.rows.count ? gvds_look_up_size(op->node, keys.rows.count) : 0;
+    }
+    ok = ok && (!size || take_keys((struct scan *)op, &keys.rows, size));
+    gvds_row_table_free(&keys);
+    return ok;
 }
 
 static const struct gvds_batch *next(struct gvds_operator *op)
@@ -137,9 +179,12 @@ static void reset(struct gvds_operator *op, enum gvds_reset reset)
 {
     struct scan *scan = (struct scan *)op;
     scan->position = 0;
-    if (scan->state == SCAN_IDLE || (reset == GVDS_RESET_REWIND && op->node->replays))
+    if (reset == GVDS_RESET_REWIND && op->node->replays)
         return;
     abandon(scan);
+    if (op->node->look_up)
+        gvds_batch_free(&scan->keys);
+    scan->narrowed = NULL;
     gvds_spool_free(scan->spool);
     gvds_diag_clear(&scan->failure);
     scan->spool = NULL;

@@ -21,41 +21,12 @@ const struct gvds_program *gvds_compile(struct gvds_source *source,
     return program;
 }
 
-static const struct gvds_program *compile_query(struct gvds_source *source,
-                                                const struct gvds_query *query,
-                                                struct gvds_arena *arena, struct gvds_diag *diag)
+const struct gvds_program *gvds_compile_query(struct gvds_source *source,
+                                              const struct gvds_query *query,
+                                              struct gvds_arena *arena, struct gvds_diag *diag)
 {
     struct gvds_request request = {.query = gvds_arena_copy(arena, query, sizeof *query)};
     return request.query ? gvds_compile(source, &request, arena, diag) : NULL;
-}
-
-const struct gvds_program *gvds_compile_look_up(struct gvds_source *source,
-                                                const struct gvds_table *table, size_t count,
-                                                struct gvds_arena *arena, struct gvds_diag *diag)
-{
-    struct gvds_relation relation = {.alias = table->name, .table = table, .source = source};
-    struct gvds_query query = {.from = gvds_arena_copy(arena, &relation, sizeof relation)};
-    struct gvds_expr **args = GVDS_NEW_ARRAY(arena, struct gvds_expr *, count + 1);
-    if (!query.from || !args)
-        return NULL;
-    GVDS_EACH(index, table->identity) {
-        struct gvds_expr *column = gvds_expr_column(arena, query.from, *index);
-        if (!column || !GVDS_APPEND(arena, query.outputs, column))
-            return NULL;
-        args[0] = query.outputs.items[0];
-    }
-    for (size_t i = 0; args[0] && i < count; i++)
-        args[i + 1] = gvds_expr_param(arena, args[0]->type, i);
-    struct gvds_expr *filter =
-        gvds_expr_new(arena, GVDS_OP_IN, gvds_type_of(GVDS_BOOL), count + 1, args);
-    if (!filter || !GVDS_APPEND(arena, query.filters, filter))
-        return NULL;
-    enum gvds_push push = GVDS_PUSH_NEVER;
-    gvds_source_backend(source)->offer(source->endpoint->site,
-                                       &(struct gvds_request){.query = &query},
-                                       &(struct gvds_reply){.filters = &push});
-    query.filters.count = push != GVDS_PUSH_NEVER;
-    return compile_query(source, &query, arena, diag);
 }
 
 static bool offer(struct gvds_planner *planner, struct gvds_source *source,
@@ -194,12 +165,13 @@ struct gvds_node *gvds_fragment_scan(struct gvds_planner *planner, struct gvds_s
         .columns = query->outputs,
         .rows = estimate_query(query),
         .source = source,
-        .program = compile_query(source, query, planner->arena, &planner->call->diag),
+        .query = gvds_arena_copy(planner->arena, query, sizeof *query),
+        .program = gvds_compile_query(source, query, planner->arena, &planner->call->diag),
         .scan_index = planner->plan->scans.count,
         .replays = planner->scope.outer.count > 0,
     };
     struct gvds_node *scan =
-        node.program ? gvds_arena_copy(planner->arena, &node, sizeof node) : NULL;
+        node.query && node.program ? gvds_arena_copy(planner->arena, &node, sizeof node) : NULL;
     return scan && GVDS_APPEND(planner->arena, planner->plan->scans, scan) ? scan : NULL;
 }
 

@@ -88,7 +88,7 @@ static struct gvds_node *join_nodes(struct gvds_planner *planner, struct gvds_no
         join->keeps[builds_left ? GVDS_BUILD : GVDS_PROBE] = kind != GVDS_JOIN_INNER;
         join->keeps[builds_left ? GVDS_PROBE : GVDS_BUILD] = kind == GVDS_JOIN_FULL;
     }
-    return join;
+    return join && gvds_plan_look_up(planner, join) ? join : NULL;
 }
 
 static bool touches(const struct gvds_relation *relation, const struct gvds_reach *reach)

@@ -7,7 +7,7 @@
 #include "core/catalog/source.h"
 
 enum gvds_node_kind {
-    GVDS_NODE_SCAN,      /* source, program */
+    GVDS_NODE_SCAN,      /* source, query, program */
     GVDS_NODE_OVERLAY,   /* source: the input, its key first, with the pending writes laid over */
     GVDS_NODE_VALUES,    /* exprs: `row_count` rows, one after another */
     GVDS_NODE_FILTER,    /* exprs: all must hold */
@@ -26,6 +26,18 @@ enum gvds_join_side {
     GVDS_BUILD,
 };
 
+enum {
+    GVDS_LOOK_UP_SIZES = 6
+};
+
+/* How a scan that feeds a join can be narrowed to the keys of the join's other side. */
+struct gvds_look_up {
+    size_t key; /* which of the join's */
+    struct gvds_expr *column;
+    struct gvds_type key_type;
+    const struct gvds_program *programs[GVDS_LOOK_UP_SIZES]; /* each made when first needed */
+};
+
 struct gvds_node {
     enum gvds_node_kind kind;
     struct gvds_exprs columns;
@@ -35,9 +47,11 @@ struct gvds_node {
     struct gvds_exprs exprs;
 
     struct gvds_source *source;
+    const struct gvds_query *query;
     const struct gvds_program *program;
-    size_t scan_index; /* in the plan's list */
-    bool replays;      /* read once, however often its subquery runs */
+    struct gvds_look_up *look_up; /* or NULL */
+    size_t scan_index;            /* in the plan's list */
+    bool replays;                 /* read once, however often its subquery runs */
     size_t row_count;
     struct gvds_exprs keys[2];
     bool keeps[2]; /* a row of this side that matches nothing comes out with NULLs */

@@ -1,4 +1,4 @@
-/* A statement made ready to run, for one set of parameter kinds. Only its `record` changes. */
+/* A statement made ready to run, for one set of parameter kinds. Running it changes no step. */
 #pragma once
 
 #include "core/bind/bind.h"
@@ -105,6 +105,13 @@ const struct gvds_program *gvds_compile(struct gvds_source *source,
 const struct gvds_program *gvds_compile_look_up(struct gvds_source *source,
                                                 const struct gvds_table *table, size_t count,
                                                 struct gvds_arena *arena, struct gvds_diag *diag);
+
+/* How many keys to send for a scan that has a look-up, repeating some; 0 to read it all instead. */
+size_t gvds_look_up_size(const struct gvds_node *scan, size_t key_count);
+/* The scan's program for that many keys, which follow the plan's parameters. */
+const struct gvds_program *gvds_look_up_program(struct gvds_plan *plan,
+                                                const struct gvds_node *scan, size_t size,
+                                                struct gvds_diag *diag);
 
 static inline bool gvds_step_is_pushed(const struct gvds_write_step *step)
 {

@@ -81,7 +81,13 @@ struct gvds_node *gvds_node_pick(struct gvds_planner *planner, struct gvds_node 
                                  struct gvds_indexes places);
 double gvds_estimate_filtered(double rows, struct gvds_exprs conditions);
 
+/* look_up.c: lets the join send its keys to the source of its probe side, if that may pay. */
+bool gvds_plan_look_up(struct gvds_planner *planner, struct gvds_node *join);
+
 /* fragment.c: offers parts of the statement to their source. */
+const struct gvds_program *gvds_compile_query(struct gvds_source *source,
+                                              const struct gvds_query *query,
+                                              struct gvds_arena *arena, struct gvds_diag *diag);
 /* Sets `source` if one source can run all of the query exactly, and else to NULL. */
 bool gvds_fragment_accepted(struct gvds_planner *planner, const struct gvds_query *query,
                             struct gvds_source **source);

@@ -69,6 +69,11 @@ static void describe(struct gvds_buffer *out, const struct gvds_node *node)
     switch (node->kind) {
     case GVDS_NODE_SCAN:
         gvds_buffer_format(out, "Source %s: %s", node->source->name, node->program->text);
+        if (node->look_up) {
+            gvds_buffer_add_string(out, "; narrowed to the other side's keys of ");
+            gvds_show_expr(out, node->look_up->column, no_columns);
+            gvds_buffer_add_string(out, ", if they are few");
+        }
         break;
     case GVDS_NODE_OVERLAY:
         gvds_buffer_add_string(out, "Pending writes");

@@ -13,6 +13,7 @@ struct gvds_statement {
     struct gvds_shape *shape;
     struct gvds_run *run; /* of the plan that was last chosen */
     struct gvds_description description;
+    bool is_promised; /* the description was given before the execution, so its types must hold */
     int64_t changed_rows;
     struct gvds_cursor cursor;
     struct gvds_batch lines; /* of EXPLAIN */
@@ -116,9 +117,11 @@ static bool take_plan(struct gvds_statement *statement, const enum gvds_kind *ki
 const struct gvds_description *gvds_statement_describe(struct gvds_statement *statement,
                                                        struct gvds_call *call)
 {
-    statement->start_us = statement->run ? statement->start_us : gvds_clock_us();
-    bool ok =
-        statement->run || take_plan(statement, NULL, session_mode(statement->session, 1), call);
+    if (statement->run)
+        return &statement->description;
+    statement->start_us = gvds_clock_us();
+    statement->is_promised = true;
+    bool ok = take_plan(statement, NULL, session_mode(statement->session, 1), call);
     return gvds_diag_settle(&call->diag, ok) ? &statement->description : NULL;
 }
 
@@ -194,7 +197,9 @@ static bool should_try_again(struct gvds_statement *statement, struct attempt *a
     if (gvds_call_is_over(call) || gvds_transaction_is_aborted(statement->session) ||
         gvds_diag_is(&call->diag, GVDS_STATE_OUTCOME_UNKNOWN))
         return false;
-    if (run->is_stale && !attempt->has_replanned)
+    bool would_break_promise = statement->is_promised && statement->description.columns.count &&
+                               gvds_diag_is(&call->diag, "22");
+    if (run->is_stale && !attempt->has_replanned && !would_break_promise)
         return attempt->has_replanned = true;
     if (run->is_declined && !(attempt->mode & GVDS_PLAN_NO_PUSHDOWN)) {
         attempt->mode |= GVDS_PLAN_NO_PUSHDOWN;
@@ -258,6 +263,7 @@ bool gvds_statement_execute(struct gvds_statement *statement, const struct gvds_
     statement->changed_rows = -1;
     bool ok = execute(statement,
                       params && (params->count || params->width) ? params : &one_empty_set, call);
+    statement->is_promised = false;
     statement->shape->executions++;
     statement->shape->time_us += gvds_clock_us() - statement->start_us;
     return gvds_diag_settle(&call->diag, ok);

@@ -123,3 +123,17 @@ def test_writes_may_read_other_sources(connect, tables, sqlite):
     db.execute("UPDATE c SET k = (SELECT g FROM b WHERE b.id = c.id)")
     assert rows(db, "SELECT id, k FROM c ORDER BY id") == tables[0].run(
         "SELECT id, g FROM b WHERE NOT EXISTS (SELECT FROM b x WHERE x.k = b.id) ORDER BY id")
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "postgresql", "mariadb", "mongodb", "redis"])
+@pytest.mark.parametrize("join", ["JOIN", "LEFT JOIN"])
+def test_a_small_side_sends_its_keys(connect, pairs, sqlite, kind, join):
+    source, table = pairs(kind)
+    sqlite.run("CREATE TABLE wanted (k TEXT)",
+               "INSERT INTO wanted VALUES ('k7'), ('k7'), ('K8'), ('k900'), (NULL)")
+    db = connect(s=source, w=sqlite)
+    db.execute(f"INSERT INTO {table} (k, v) VALUES "
+               + ",".join(f"('k{n}', 'v{n}')" for n in range(5000)))
+    found = rows(db, f"SELECT v FROM wanted w {join} {table} t ON t.k = w.k ORDER BY v")
+    assert found == [("v7",), ("v7",), ("v900",)] + [(None,)] * 2 * (join != "JOIN")
+    assert rows(db, "SELECT rows_read FROM gvds.sources WHERE name = 's'") == [(2,)]
