@@ -65,6 +65,8 @@ const char *gvds_name_nearest(const char *name, const char *const *candidates, s
     size_t nearest = 0, fewest = SIZE_MAX;
     for (size_t i = 0; i < count; i++) {
         size_t edits = edit_distance(name, candidates[i]);
+        if (edits > 2 && strstr(candidates[i], name) == candidates[i])
+            edits = 2; /* cut short, as "size" for "size_mb" */
         if (edits < fewest) {
             fewest = edits;
             nearest = i;
