@@ -84,7 +84,8 @@ struct gvds_table {
     struct GVDS_LIST(struct gvds_foreign_key) foreign_keys;
     /*
      * The columns by which a write finds a row that was read earlier; empty if there is no way.
-     * With gvds_record_methods there are exactly two: the key, then the internal record.
+     * With gvds_record_methods there are exactly two: the key, then the internal record. A key that
+     * is READ_ONLY is made from the primary key; one that is AUTO is made up if it is not assigned.
      */
     struct gvds_indexes identity;
     double rows;     /* an estimate; negative if unknown */

@@ -342,6 +342,8 @@ static bool add_primary_key(struct gvds_table *table, struct gvds_arena *arena)
     for (size_t i = 0; i < table->columns.count; i++)
         if (es_column_traits(&table->columns.items[i]).is_primary_key)
             key = i;
+    if (key != ES_ID_COLUMN)
+        table->columns.items[ES_ID_COLUMN].flags = GVDS_COLUMN_UNLISTED | GVDS_COLUMN_READ_ONLY;
     return GVDS_APPEND(arena, primary.columns, key) && GVDS_APPEND(arena, table->indexes, primary);
 }
 

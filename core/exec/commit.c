@@ -4,13 +4,10 @@
  */
 #include "base/expr/cast.h"
 #include "base/expr/compare.h"
-#include "core/exec/exchange.h"
-#include "core/exec/overlay.h"
-#include "core/plan/plan.h"
+#include "core/exec/precheck.h"
 
 enum {
-    KEYS_PER_LOOK_UP = 5000,
-    KEYS_IN_MESSAGE = 20,
+    KEYS_IN_MESSAGE = 20
 };
 
 struct changes GVDS_LIST(struct gvds_change);
@@ -19,7 +16,7 @@ struct commit {
     struct gvds_overlay *overlay;
     struct gvds_call *call;
     struct gvds_arena arena;
-    struct changes changes; /* those of one table stand together */
+    struct changes changes;
 };
 
 static bool add_change(struct commit *commit, const struct gvds_pending_table *table, size_t index)
@@ -31,56 +28,38 @@ static bool add_change(struct commit *commit, const struct gvds_pending_table *t
            GVDS_APPEND(&commit->arena, commit->changes, change);
 }
 
-/* Reads the keys and records of the changes into `stored`. */
-static bool look_up(struct commit *commit, struct changes changes, struct gvds_row_table *stored)
+/* Marks each of one table's changes whose `before` is not what the source has. */
+static bool find_table_conflicts(struct commit *commit, const struct gvds_pending_table *pending)
 {
-    struct gvds_arena arena = {0};
-    struct gvds_batch keys = {.width = changes.count}, rows = {0};
-    struct gvds_value *key = gvds_batch_add(&keys);
-    struct gvds_exchange exchange = {commit->overlay->source, .params = &keys, .width = 2,
-                                     .is_repeatable = true};
-    for (size_t i = 0; key && i < changes.count; i++)
-        key[i] = changes.items[i].key;
-    exchange.program = gvds_compile_look_up(exchange.source, changes.items->table, changes.count,
-                                            &arena, &commit->call->diag);
-    bool done = false, ok = key && exchange.program && gvds_exchange_start(&exchange, commit->call);
-    while (ok && !done && (ok = gvds_exchange_next(&exchange, &rows, &done, commit->call))) {
-        for (size_t i = 0; ok && i < rows.count; i++)
-            ok = gvds_row_table_add(stored, gvds_batch_row(&rows, i),
-                                    gvds_row_hash(gvds_batch_row(&rows, i), 1));
-        if (!ok && !done)
-            gvds_exchange_cancel(&exchange);
+    struct gvds_batch keys = {.width = 1};
+    struct gvds_row_table stored = {0};
+    bool ok = true;
+    GVDS_EACH(change, commit->changes)
+        if (change->table == pending->table && !gvds_pending_row(pending, &change->key)->is_key_new)
+            ok = ok && gvds_batch_add_borrowed(&keys, &change->key);
+    ok =
+        ok && gvds_look_up_records(commit->overlay->source, pending->table,
+                                   pending->table->identity.items[0], &keys, &stored, commit->call);
+    GVDS_EACH(change, commit->changes) {
+        size_t row =
+            gvds_row_table_find(&stored, &change->key, gvds_row_hash(&change->key, 1), GVDS_NO_ROW);
+        if (change->table == pending->table &&
+            !gvds_value_equal(row == GVDS_NO_ROW ? &GVDS_NULL
+                                                 : gvds_batch_row(&stored.rows, row) + 1,
+                              &change->before))
+            change->result = GVDS_CHANGE_CONFLICT;
     }
-    gvds_batch_free(&rows);
+    gvds_row_table_free(&stored);
     gvds_batch_free(&keys);
-    gvds_arena_free(&arena);
     return ok;
 }
 
-/* Marks each change whose `before` is not what the source has. */
 static bool find_conflicts(struct commit *commit)
 {
-    struct gvds_row_table stored = {.rows.width = 2, .key_width = 1};
-    bool ok = true;
-    for (size_t first = 0; ok && first < commit->changes.count;) {
-        struct changes some = {commit->changes.items + first, 0, 0};
-        while (first < commit->changes.count && some.count < KEYS_PER_LOOK_UP &&
-               some.items[some.count].table == some.items->table) {
-            some.count++;
-            first++;
-        }
-        ok = look_up(commit, some, &stored);
-        GVDS_EACH(change, some) {
-            size_t row = gvds_row_table_find(&stored, &change->key, gvds_row_hash(&change->key, 1),
-                                             GVDS_NO_ROW);
-            if (!gvds_value_equal(row == GVDS_NO_ROW ? &GVDS_NULL
-                                                     : gvds_batch_row(&stored.rows, row) + 1,
-                                  &change->before))
-                change->result = GVDS_CHANGE_CONFLICT;
-        }
-        gvds_row_table_free(&stored);
-    }
-    return ok;
+    GVDS_EACH(pending, commit->overlay->tables)
+        if (!find_table_conflicts(commit, *pending))
+            return false;
+    return true;
 }
 
 static size_t count_results(struct changes changes, enum gvds_change_result result)
@@ -126,20 +105,22 @@ static bool refuse_conflicts(struct commit *commit, bool is_one_statement)
     GVDS_EACH(change, commit->changes)
         if (is_one_statement && change->result == GVDS_CHANGE_CONFLICT &&
             gvds_is_null(&change->before))
-            return gvds_fail_duplicate(commit->overlay->source, change->table, &change->key,
+            return gvds_fail_duplicate(commit->overlay->source, change->table,
+                                       change->table->identity.items[0], &change->key,
                                        &commit->call->diag);
     return !count_results(commit->changes, GVDS_CHANGE_CONFLICT) ||
            fail_by_key(commit, GVDS_STATE_CONFLICT, "nothing was stored");
 }
 
-bool gvds_overlay_check_inserts(struct gvds_overlay *overlay, struct gvds_call *call)
+bool gvds_overlay_check_statement(struct gvds_overlay *overlay, struct gvds_call *call)
 {
     struct commit commit = {overlay, .call = call};
     bool ok = true;
     GVDS_EACH(undo, overlay->undos)
         if (ok && !undo->was.is_live && gvds_is_null(&undo->table->rows.items[undo->row].before))
             ok = add_change(&commit, undo->table, undo->row);
-    ok = ok && find_conflicts(&commit) && refuse_conflicts(&commit, true);
+    ok = ok && find_conflicts(&commit) && refuse_conflicts(&commit, true) &&
+         gvds_overlay_check_unique(overlay, call);
     gvds_arena_free(&commit.arena);
     return ok;
 }
@@ -188,7 +169,8 @@ bool gvds_overlay_commit(struct gvds_overlay *overlay, bool is_one_statement,
             ok = add_change(&commit, *table, i);
     if (ok && commit.changes.count > 1 &&
         !(gvds_source_backend(overlay->source)->capabilities & GVDS_CAN_STORE_ATOMICALLY))
-        ok = find_conflicts(&commit) && refuse_conflicts(&commit, is_one_statement);
+        ok = find_conflicts(&commit) && refuse_conflicts(&commit, is_one_statement) &&
+             (!is_one_statement || gvds_overlay_check_unique(overlay, call));
     ok = ok && (!commit.changes.count || store(&commit, is_one_statement));
     gvds_arena_free(&commit.arena);
     return ok;

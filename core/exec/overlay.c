@@ -23,15 +23,14 @@ struct gvds_pending_row *gvds_pending_row(const struct gvds_pending_table *table
 }
 
 bool gvds_fail_duplicate(const struct gvds_source *source, const struct gvds_table *table,
-                         const struct gvds_value *key, struct gvds_diag *diag)
+                         size_t column, const struct gvds_value *value, struct gvds_diag *diag)
 {
     struct gvds_buffer text = {0};
-    gvds_value_write(&text, key);
+    gvds_value_write(&text, value);
     if (gvds_buffer_string(&text))
         gvds_fail(diag, GVDS_STATE_CONSTRAINT,
                   "source \"%s\": duplicate key in table \"%s\", for the row whose %s is %.200s",
-                  source->name, table->name, table->columns.items[table->identity.items[0]].name,
-                  text.bytes);
+                  source->name, table->name, table->columns.items[column].name, text.bytes);
     gvds_buffer_free(&text);
     return false;
 }
@@ -52,6 +51,9 @@ open_table(struct gvds_overlay *overlay, struct gvds_source *source, const struc
     overlay->source = source;
     pending->table = copy;
     pending->keys.key_width = pending->keys.rows.width = 1;
+    while (pending->claims.count < table->indexes.count)
+        if (!GVDS_APPEND(&overlay->arena, pending->claims, (struct gvds_row_table){0}))
+            return NULL;
     return pending;
 }
 
@@ -70,7 +72,7 @@ static bool put(struct gvds_overlay *overlay, struct gvds_pending_table *table,
         (!row->is_live && !gvds_value_keep(&stored, &overlay->arena)) ||
         !GVDS_APPEND(&overlay->arena, overlay->undos, (struct gvds_undo){table, index, *row}))
         return false;
-    *row = (struct gvds_pending_row){true, row->is_live ? row->before : stored, after};
+    *row = (struct gvds_pending_row){true, row->is_live ? row->before : stored, .after = after};
     return true;
 }
 
@@ -79,7 +81,8 @@ static bool insert(struct gvds_overlay *overlay, struct gvds_pending_table *tabl
 {
     const struct gvds_pending_row *row = gvds_pending_row(table, key);
     return row && !gvds_is_null(&row->after)
-               ? gvds_fail_duplicate(overlay->source, table->table, key, diag)
+               ? gvds_fail_duplicate(overlay->source, table->table, table->table->identity.items[0],
+                                     key, diag)
                : put(overlay, table, key, GVDS_NULL, record);
 }
 
@@ -89,6 +92,7 @@ struct edit {
     enum gvds_request_kind kind;
     const struct gvds_table *table;
     struct gvds_indexes columns;
+    bool makes_keys_up;
     struct gvds_arena scratch;
     struct gvds_diag *diag;
 };
@@ -105,17 +109,32 @@ static bool write_row(struct edit *edit, const struct gvds_value *row)
              ->records->edit(edit->table, edit->columns, row, &record, &key, &edit->scratch,
                              edit->diag))
         return gvds_source_blame(overlay->source, edit->diag, first_error);
-    if (is_insert)
-        return insert(overlay, edit->pending, &key, record, edit->diag);
+    if (is_insert && !insert(overlay, edit->pending, &key, record, edit->diag))
+        return false;
+    if (is_insert) {
+        gvds_pending_row(edit->pending, &key)->is_key_new = edit->makes_keys_up;
+        return true;
+    }
     /* An earlier row of this statement has moved onto this one's key. */
     const struct gvds_pending_row *current = gvds_pending_row(edit->pending, &identity[0]);
     if (current && !gvds_value_equal(&current->after, &identity[1]))
-        return gvds_fail_duplicate(overlay->source, edit->table, &identity[0], edit->diag);
+        return gvds_fail_duplicate(overlay->source, edit->table, edit->table->identity.items[0],
+                                   &identity[0], edit->diag);
     bool stays = edit->kind == GVDS_REQUEST_UPDATE && key.kind == identity[0].kind &&
                  gvds_value_equal(&key, &identity[0]);
     return put(overlay, edit->pending, &identity[0], identity[1], stays ? record : GVDS_NULL) &&
            (stays || edit->kind == GVDS_REQUEST_DELETE ||
             insert(overlay, edit->pending, &key, record, edit->diag));
+}
+
+/* An unlisted column, like `_doc`, may hold the key. */
+static bool makes_keys_up(const struct gvds_table *table, struct gvds_indexes assigned)
+{
+    size_t key = table->identity.items[0];
+    GVDS_EACH(column, assigned)
+        if (*column == key || table->columns.items[*column].flags & GVDS_COLUMN_UNLISTED)
+            return false;
+    return table->columns.items[key].flags & GVDS_COLUMN_AUTO;
 }
 
 static bool check_size(const struct gvds_overlay *overlay, struct gvds_diag *diag)
@@ -136,8 +155,8 @@ bool gvds_overlay_write(struct gvds_overlay *overlay, struct gvds_source *source
                         struct gvds_indexes columns, const struct gvds_batch *rows,
                         struct gvds_diag *diag)
 {
-    struct edit edit = {overlay,     open_table(overlay, source, table), kind, table, columns,
-                        .diag = diag};
+    struct edit edit = {overlay, open_table(overlay, source, table), kind,        table,
+                        columns, makes_keys_up(table, columns),      .diag = diag};
     bool ok = edit.pending;
     for (size_t i = 0; ok && i < rows->count; i++) {
         gvds_arena_reset(&edit.scratch);
@@ -158,8 +177,11 @@ void gvds_overlay_end_statement(struct gvds_overlay *overlay, bool is_kept)
 
 void gvds_overlay_clear(struct gvds_overlay *overlay)
 {
-    GVDS_EACH(table, overlay->tables)
+    GVDS_EACH(table, overlay->tables) {
         gvds_row_table_free(&(*table)->keys);
+        GVDS_EACH(claims, (*table)->claims)
+            gvds_row_table_free(claims);
+    }
     gvds_arena_free(&overlay->arena);
     *overlay = (struct gvds_overlay){0};
 }

@@ -11,12 +11,14 @@ struct gvds_pending_row {
     bool is_live;             /* false once a failed statement has been undone */
     struct gvds_value before; /* the stored record, or NULL if there should be none */
     struct gvds_value after;  /* NULL if it is deleted */
+    bool is_key_new;          /* made up by the backend, so the source cannot have it */
 };
 
 struct gvds_pending_table {
     const struct gvds_table *table;
     struct gvds_row_table keys;
     struct GVDS_LIST(struct gvds_pending_row) rows; /* one for each key */
+    struct GVDS_LIST(struct gvds_row_table) claims; /* one for each index; see precheck.c */
 };
 
 /* A row as it was before the current statement changed it. */
@@ -52,11 +54,11 @@ void gvds_overlay_end_statement(struct gvds_overlay *overlay, bool is_kept);
 void gvds_overlay_clear(struct gvds_overlay *overlay);
 /* Posts 23000. */
 bool gvds_fail_duplicate(const struct gvds_source *source, const struct gvds_table *table,
-                         const struct gvds_value *key, struct gvds_diag *diag);
+                         size_t column, const struct gvds_value *value, struct gvds_diag *diag);
 
 /* commit.c */
-/* Fails with 23000 if the source has a key that the current statement inserted. */
-bool gvds_overlay_check_inserts(struct gvds_overlay *overlay, struct gvds_call *call);
+/* Fails with 23000 if the current statement repeats a key, or the values of a unique index. */
+bool gvds_overlay_check_statement(struct gvds_overlay *overlay, struct gvds_call *call);
 /*
  * Stores everything. 40001 means that someone else got there first, and that nothing was stored.
  * `is_one_statement` says that the writes are all the current statement's, and not checked yet.

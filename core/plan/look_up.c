@@ -41,8 +41,9 @@ static bool offer_filter(struct gvds_source *source, struct gvds_query *query,
 }
 
 const struct gvds_program *gvds_compile_look_up(struct gvds_source *source,
-                                                const struct gvds_table *table, size_t count,
-                                                struct gvds_arena *arena, struct gvds_diag *diag)
+                                                const struct gvds_table *table, size_t column,
+                                                size_t count, struct gvds_arena *arena,
+                                                struct gvds_diag *diag)
 {
     struct gvds_relation relation = {.alias = table->name, .table = table, .source = source};
     struct gvds_query query = {.from = gvds_arena_copy(arena, &relation, sizeof relation)};
@@ -50,10 +51,11 @@ const struct gvds_program *gvds_compile_look_up(struct gvds_source *source,
         query.from ? gvds_expr_column(arena, query.from, table->identity.items[0]) : NULL;
     struct gvds_expr *record =
         key ? gvds_expr_column(arena, query.from, table->identity.items[1]) : NULL;
+    struct gvds_expr *tested = record ? gvds_expr_column(arena, query.from, column) : NULL;
     bool is_taken;
-    return record && GVDS_APPEND(arena, query.outputs, key) &&
+    return tested && GVDS_APPEND(arena, query.outputs, key) &&
                    GVDS_APPEND(arena, query.outputs, record) &&
-                   offer_filter(source, &query, key_filter(arena, key, key->type, 0, count),
+                   offer_filter(source, &query, key_filter(arena, tested, tested->type, 0, count),
                                 &is_taken, arena)
                ? gvds_compile_query(source, &query, arena, diag)
                : NULL;

@@ -101,10 +101,12 @@ void gvds_plan_release(struct gvds_plan *plan);
 const struct gvds_program *gvds_compile(struct gvds_source *source,
                                         const struct gvds_request *request,
                                         struct gvds_arena *arena, struct gvds_diag *diag);
-/* A program that reads the key and the record of the rows whose keys are its `count` parameters. */
+/* A program that reads the key and the record of the rows whose `column` is among its `count`
+ * parameters, and perhaps others. */
 const struct gvds_program *gvds_compile_look_up(struct gvds_source *source,
-                                                const struct gvds_table *table, size_t count,
-                                                struct gvds_arena *arena, struct gvds_diag *diag);
+                                                const struct gvds_table *table, size_t column,
+                                                size_t count, struct gvds_arena *arena,
+                                                struct gvds_diag *diag);
 
 /* How many keys to send for a scan that has a look-up, repeating some; 0 to read it all instead. */
 size_t gvds_look_up_size(const struct gvds_node *scan, size_t key_count);

@@ -156,7 +156,7 @@ static bool write_records(struct gvds_session *session, struct gvds_run *run,
     bool ok = gvds_run_write(run, sets, note_effects, session, changed_rows),
          grows = may_add_fields(run->plan);
     if (gvds_in_transaction(session)) {
-        ok = ok && gvds_overlay_check_inserts(overlay, run->call);
+        ok = ok && gvds_overlay_check_statement(overlay, run->call);
         gvds_overlay_end_statement(overlay, ok);
         if (!ok && !session->written)
             gvds_overlay_clear(overlay);
