@@ -1,18 +1,20 @@
 /* Between the store and its link to other hosts. Private to cache/. */
 #pragma once
 
+#include "base/os/shared.h"
 #include "cache/cache.h"
 
 /* What the store does for the link. */
 
 enum {
-    GVDS_PEER_AREA_BYTES = 64 << 10
+    GVDS_PEER_AREA_BYTES = 64 << 10,
+    GVDS_PEER_FIRST_SEAT = 1 << 20,
 };
 /* Shared memory for the link's own state: zeros in a new segment, aligned for any
  * type. */
 void *gvds_cache_peer_area(struct gvds_cache *cache);
-/* A path in the segment's folder that only this user can make or open, for locks. */
-const char *gvds_cache_peer_path(const struct gvds_cache *cache);
+/* The segment, whose seats from GVDS_PEER_FIRST_SEAT on are the link's. */
+const struct gvds_shared *gvds_cache_peer_memory(const struct gvds_cache *cache);
 /* Applies another host's writes, as an intent that begins and ends at once and is not passed on. */
 void gvds_cache_invalidate(struct gvds_cache *cache, struct gvds_footprints writes);
 
@@ -30,7 +32,7 @@ uint64_t gvds_peers_announce(struct gvds_peers *peers);
 /* After it has. Never blocks. */
 void gvds_peers_publish(struct gvds_peers *peers, uint64_t announcement,
                         struct gvds_footprints writes);
-/* A write that was published may yet become visible: peers trust nothing for a few seconds. */
+/* A write that was published may yet become visible: peers see gaps for as long as it may. */
 void gvds_peers_doubt(struct gvds_peers *peers);
 /*
  * Since when no message can have been missed; INT64_MAX while one may be. A stamp that is older

@@ -87,7 +87,6 @@ static bool map(struct gvds_cache *cache, const char *name,
                          cache->shared.path);
     cache->heap = cache->shared.bytes + heap_offset(cache->segment->geometry.heap_bytes);
     cache->bucket_mask = bucket_count(cache->segment->geometry.heap_bytes) - 1;
-    snprintf(cache->peer_path, sizeof cache->peer_path, "%s.peers", cache->shared.path);
     return gvds_member_join(cache) ||
            gvds_fail(diag, GVDS_STATE_GENERAL, "cannot join the processes that use %s (at most %d)",
                      cache->shared.path, GVDS_SEATS - 1);
@@ -202,7 +201,7 @@ void *gvds_cache_peer_area(struct gvds_cache *cache)
     return cache->segment->peer_area;
 }
 
-const char *gvds_cache_peer_path(const struct gvds_cache *cache)
+const struct gvds_shared *gvds_cache_peer_memory(const struct gvds_cache *cache)
 {
-    return cache->peer_path;
+    return &cache->shared;
 }

@@ -148,7 +148,6 @@ struct gvds_cache {
     void *seat;
 
     struct gvds_shared shared;
-    char peer_path[GVDS_SHARED_PATH_BYTES + sizeof ".peers"];
     char *identity; /* of the settings that it was opened with */
     size_t open_count;
     struct gvds_cache *next;

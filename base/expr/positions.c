@@ -10,6 +10,7 @@
 #include "base/expr/calendar.h"
 #include "base/expr/cast.h"
 #include "base/expr/decimal.h"
+#include "base/expr/scan.h"
 
 #define SIGN_BIT (UINT64_C(1) << 63)
 /* Magnitudes past these tie with infinity or zero, so no decimal need overflow a double. */
@@ -92,7 +93,7 @@ static uint64_t leading_bytes(const char *bytes, size_t size, uint8_t padding)
 
 struct gvds_range gvds_range_of(const struct gvds_value *value, struct gvds_arena *arena)
 {
-    size_t size = value->size;
+    size_t size = value->kind == GVDS_CHAR ? gvds_unpadded_size(value) : value->size;
     switch (value->kind) {
     case GVDS_UNKNOWN:
         return GVDS_RANGE_NULL;
@@ -108,8 +109,6 @@ struct gvds_range gvds_range_of(const struct gvds_value *value, struct gvds_aren
     case GVDS_TIME ... GVDS_TIMESTAMPTZ:
         return at_integer(value->integer);
     case GVDS_TEXT ... GVDS_UUID:
-        while (value->kind == GVDS_CHAR && size && value->bytes[size - 1] == ' ')
-            size--;
         return at(leading_bytes(value->bytes, size, 0), XXH3_64bits(value->bytes, size));
     default:
         return GVDS_RANGE_NOT_NULL;

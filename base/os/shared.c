@@ -204,7 +204,13 @@ void gvds_shared_leave_seat(void *seat)
 
 bool gvds_shared_seat_is_taken(const struct gvds_shared *shared, unsigned number)
 {
-    struct flock lock = seat_lock(number);
+    return gvds_shared_any_seat_is_taken(shared, number, number + 1);
+}
+
+bool gvds_shared_any_seat_is_taken(const struct gvds_shared *shared, unsigned first, unsigned end)
+{
+    struct flock lock = seat_lock(first);
+    lock.l_len = end - first;
     return !is_open_as(shared, shared->file) || fcntl(shared->file, F_OFD_GETLK, &lock) != 0 ||
            lock.l_type != F_UNLCK;
 }

@@ -46,6 +46,7 @@ void *gvds_shared_take_seat(const struct gvds_shared *shared, unsigned first, un
 void gvds_shared_leave_seat(void *seat);
 /* True also when in doubt. */
 bool gvds_shared_seat_is_taken(const struct gvds_shared *shared, unsigned number);
+bool gvds_shared_any_seat_is_taken(const struct gvds_shared *shared, unsigned first, unsigned end);
 
 /* Sleeps while `word` is `expected`, at most until a wake or the timeout. */
 void gvds_shared_wait(_Atomic uint32_t *word, uint32_t expected, int timeout_ms);

@@ -12,11 +12,6 @@ static struct gvds_moment now(void)
     return (struct gvds_moment){gvds_clock_ms(), gvds_wall_clock_us()};
 }
 
-static bool is_listening(const struct gvds_station *station)
-{
-    return station->is_listener && !station->has_left;
-}
-
 static void beat(struct gvds_station *station, int64_t now_ms)
 {
     struct gvds_host *host = station->setup->host;
@@ -35,8 +30,10 @@ static void review(struct gvds_station *station)
 {
     struct gvds_roster *roster = &station->setup->host->roster;
     struct gvds_moment moment = now();
-    if (roster->term != station->id)
+    if (roster->term != station->id) {
         gvds_roster_begin(roster, station->id, station->setup->heartbeat_ms, moment);
+        station->setup->host->listener_route = station->setup->route;
+    }
     if (gvds_roster_review(roster, station->can_hear, moment.ms) ||
         moment.ms >= station->next_beat_ms)
         beat(station, moment.ms);
@@ -89,7 +86,7 @@ void gvds_listener_on_packet(void *context, const uint8_t *packet, size_t size)
 {
     struct gvds_station *station = context;
     gvds_mutex_lock(&station->mutex);
-    if (is_listening(station)) {
+    if (station->listener_seat) {
         if (!apply(station, packet, size))
             station->setup->host->rejected++;
         review(station);
@@ -102,19 +99,18 @@ void gvds_listener_on_hearing(void *context, bool can_hear)
     struct gvds_station *station = context;
     gvds_mutex_lock(&station->mutex);
     station->can_hear = can_hear;
-    if (is_listening(station))
+    if (station->listener_seat)
         review(station);
     gvds_mutex_unlock(&station->mutex);
 }
 
-static bool take_office(struct gvds_station *station, struct gvds_diag *diag)
+static bool take_office(struct gvds_station *station, void *seat, struct gvds_diag *diag)
 {
     const struct gvds_peer_setup *setup = station->setup;
-    if (setup->has_group && !gvds_group_open(&setup->group, true, &station->receiver, diag)) {
-        gvds_seat_leave(station->seats, GVDS_LISTENER_SEAT);
+    if (setup->has_group &&
+        !(station->has_receiver = gvds_group_open(&setup->group, true, &station->receiver, diag)))
         return false;
-    }
-    station->is_listener = true;
+    station->listener_seat = seat;
     station->can_hear = !station->relay;
     review(station);
     if (station->relay)
@@ -124,9 +120,19 @@ static bool take_office(struct gvds_station *station, struct gvds_diag *diag)
 
 bool gvds_listener_stand(struct gvds_station *station, struct gvds_diag *diag)
 {
+    const struct gvds_shared *memory = station->setup->memory;
+    unsigned number;
+    if (gvds_shared_seat_is_taken(memory, GVDS_LISTENER_SEAT))
+        return true;
+    gvds_process_lock();
+    void *seat = gvds_shared_take_seat(memory, GVDS_LISTENER_SEAT, GVDS_LISTENER_SEAT + 1, &number);
+    gvds_process_unlock();
+    if (!seat)
+        return true;
     gvds_mutex_lock(&station->mutex);
-    bool ok = station->is_listener || station->has_left ||
-              !gvds_seat_take(station->seats, GVDS_LISTENER_SEAT) || take_office(station, diag);
+    bool ok = !station->seat || take_office(station, seat, diag);
+    if (!station->listener_seat)
+        gvds_shared_leave_seat(seat);
     gvds_mutex_unlock(&station->mutex);
     return ok;
 }
@@ -149,14 +155,13 @@ void *gvds_listener_run(void *context)
         struct gvds_diag ignored = {0};
         gvds_listener_stand(station, &ignored);
         gvds_diag_clear(&ignored);
-        bool has_receiver = station->is_listener && station->setup->has_group;
-        if (has_receiver)
+        if (station->has_receiver)
             receive_datagrams(station);
 
         int64_t wait_ms = station->setup->heartbeat_ms / LOOKS_PER_BEAT;
         gvds_mutex_lock(&station->mutex);
-        bool has_left = station->has_left;
-        if (is_listening(station)) {
+        bool has_left = !station->seat;
+        if (station->listener_seat) {
             review(station);
             int64_t left_ms = station->next_beat_ms - gvds_clock_ms();
             wait_ms = left_ms < wait_ms ? left_ms : wait_ms;
@@ -164,7 +169,7 @@ void *gvds_listener_run(void *context)
         gvds_mutex_unlock(&station->mutex);
         if (has_left)
             return NULL;
-        struct gvds_watch watch = {station->receiver, has_receiver ? GVDS_READABLE : 0};
+        struct gvds_watch watch = {station->receiver, station->has_receiver ? GVDS_READABLE : 0};
         gvds_bell_wait(station->bell, &watch, 1, (int)wait_ms);
     }
 }

@@ -1,6 +1,7 @@
 /* The link as the store sees it, and what a fork or an exit does to it. */
 #include <sodium.h>
 #include <stdlib.h>
+#include <xxhash.h>
 
 #include "base/os/clock.h"
 #include "cache/peers/station.h"
@@ -48,20 +49,32 @@ __attribute__((destructor)) static void leave_at_exit(void)
     gvds_process_unlock();
 }
 
+/* A listener with another route does not hear the hosts that this process means. */
+static uint64_t route_of(const struct gvds_peer_setup *setup)
+{
+    const char *relay = setup->has_relay ? setup->relay.host : "";
+    uint64_t hash = XXH3_64bits_withSeed(relay, strlen(relay), (uint64_t)setup->relay.port);
+    hash = XXH3_64bits_withSeed(setup->key.channel, sizeof setup->key.channel, hash);
+    return XXH3_64bits_withSeed(&setup->group.address, sizeof setup->group.address, hash);
+}
+
 static bool set_up(struct gvds_peers *peers, const struct gvds_peer_settings *settings,
                    struct gvds_diag *diag)
 {
     struct gvds_peer_setup *setup = &peers->setup;
     setup->host = gvds_cache_peer_area(setup->cache);
+    setup->memory = gvds_cache_peer_memory(setup->cache);
     setup->heartbeat_ms = settings->heartbeat_ms;
     setup->has_group = settings->group;
     setup->has_relay = settings->relay_url;
-    return gvds_peer_key_load(&setup->key, settings->key_file, diag) &&
-           (!setup->has_group ||
-            gvds_group_find(&setup->group, settings->group, (int)settings->port,
-                            settings->interface, (int)settings->ttl, diag)) &&
-           (!setup->has_relay ||
-            gvds_relay_read_url(settings->relay_url, &setup->relay, &peers->arena, diag));
+    bool ok =
+        gvds_peer_key_load(&setup->key, settings->key_file, diag) &&
+        (!setup->has_group || gvds_group_find(&setup->group, settings->group, (int)settings->port,
+                                              settings->interface, (int)settings->ttl, diag)) &&
+        (!setup->has_relay ||
+         gvds_relay_read_url(settings->relay_url, &setup->relay, &peers->arena, diag));
+    setup->route = route_of(setup);
+    return ok;
 }
 
 static void free_peers(struct gvds_peers *peers)
@@ -112,7 +125,7 @@ uint64_t gvds_peers_announce(struct gvds_peers *peers)
     struct gvds_station *station = station_of(peers);
     if (!station)
         return 0;
-    peers->setup.host->announced[station->seat]++;
+    ++*station->announced;
     return station->id;
 }
 
@@ -140,9 +153,9 @@ void gvds_peers_publish(struct gvds_peers *peers, uint64_t announcement,
         send_writes(station, &message);
 
     /* The count is 0 already if the segment was recovered meanwhile. */
-    _Atomic uint32_t *announced = &peers->setup.host->announced[station->seat];
-    uint32_t count = announcement == station->id ? *announced : 0;
-    while (count && !atomic_compare_exchange_weak(announced, &count, count - 1))
+    uint32_t word = announcement == station->id ? *station->announced : 0;
+    while (word & GVDS_ANNOUNCED_MASK &&
+           !atomic_compare_exchange_weak(station->announced, &word, word - 1))
         ;
 }
 
@@ -154,6 +167,8 @@ void gvds_peers_doubt(struct gvds_peers *peers)
 int64_t gvds_peers_trusted_since_ms(struct gvds_peers *peers)
 {
     station_of(peers); /* a child may outlive the listener that forked it */
+    if (peers->setup.host->listener_route != peers->setup.route)
+        return INT64_MAX;
     return gvds_roster_trusted_since_ms(&peers->setup.host->roster, gvds_clock_ms());
 }
 

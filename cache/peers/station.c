@@ -5,10 +5,7 @@
 #include "base/os/clock.h"
 #include "base/os/network.h"
 #include "base/os/random.h"
-
-enum {
-    DOUBT_MS = 5000 /* for which a server may still be committing for a writer that has gone */
-};
+#include "cache/guards.h"
 
 static uint64_t host_id(const struct gvds_station *station)
 {
@@ -42,42 +39,40 @@ void gvds_station_send(struct gvds_station *station, struct gvds_message *messag
 
 void gvds_host_doubt(struct gvds_host *host)
 {
-    host->doubt_until_ms = gvds_clock_ms() + DOUBT_MS;
-}
-
-/* The caller has the seat, so whoever announced these writes is dead. */
-static void clear_seat(struct gvds_host *host, size_t seat)
-{
-    if (host->announced[seat])
-        gvds_host_doubt(host);
-    host->announced[seat] = 0;
+    host->doubt_until_ms = gvds_clock_ms() + GVDS_DOUBT_MS;
 }
 
 bool gvds_station_has_doubts(struct gvds_station *station)
 {
-    struct gvds_host *host = station->setup->host;
-    for (size_t seat = 0; seat < GVDS_MAX_STATIONS; seat++) {
-        if (host->announced[seat] && seat != station->seat &&
-            gvds_seat_take(station->seats, seat)) {
-            clear_seat(host, seat);
-            gvds_seat_leave(station->seats, seat);
-        }
+    const struct gvds_peer_setup *setup = station->setup;
+    struct gvds_host *host = setup->host;
+    for (unsigned i = 0; i < GVDS_MAX_STATIONS; i++) {
+        uint32_t word = host->announced[i];
+        if (word & GVDS_ANNOUNCED_MASK &&
+            !gvds_shared_seat_is_taken(setup->memory, GVDS_PEER_FIRST_SEAT + i) &&
+            atomic_compare_exchange_strong(&host->announced[i], &word, word & ~GVDS_ANNOUNCED_MASK))
+            gvds_host_doubt(host);
     }
-    return gvds_clock_ms() < host->doubt_until_ms + station->setup->heartbeat_ms;
+    return gvds_clock_ms() < host->doubt_until_ms + setup->heartbeat_ms;
 }
 
 static bool take_seat(struct gvds_station *station, struct gvds_diag *diag)
 {
-    for (size_t i = 0; i < GVDS_MAX_STATIONS; i++) {
-        station->seat = (station->id + i) % GVDS_MAX_STATIONS;
-        if (gvds_seat_take(station->seats, station->seat)) {
-            clear_seat(station->setup->host, station->seat);
-            return true;
-        }
-    }
-    return gvds_fail(diag, GVDS_STATE_PAST_LIMIT,
-                     "more than %d processes share a cache that is linked to other hosts",
-                     GVDS_MAX_STATIONS);
+    const struct gvds_peer_setup *setup = station->setup;
+    unsigned number;
+    gvds_process_lock();
+    station->seat =
+        gvds_shared_take_seat(setup->memory, GVDS_PEER_FIRST_SEAT, GVDS_LISTENER_SEAT, &number);
+    gvds_process_unlock();
+    if (!station->seat)
+        return gvds_fail(diag, GVDS_STATE_CANNOT_CONNECT,
+                         "cannot join the processes of this host (at most %d)", GVDS_MAX_STATIONS);
+    station->announced = &setup->host->announced[number - GVDS_PEER_FIRST_SEAT];
+    uint32_t left_behind = *station->announced;
+    if (left_behind & GVDS_ANNOUNCED_MASK)
+        gvds_host_doubt(setup->host);
+    *station->announced = (left_behind | GVDS_ANNOUNCED_MASK) + 1;
+    return true;
 }
 
 static bool open_transports(struct gvds_station *station, struct gvds_diag *diag)
@@ -103,12 +98,11 @@ struct gvds_station *gvds_station_join(const struct gvds_peer_setup *setup, stru
         return NULL;
     station->setup = setup;
     gvds_mutex_init(&station->mutex);
-    const char *path = gvds_cache_peer_path(setup->cache);
     bool ok = gvds_random_bytes(&station->id, sizeof station->id, diag);
     station->id |= UINT64_C(1) << 63;
     if (ok && (station->has_bell = gvds_bell_open(&station->bell, diag)) &&
         open_transports(station, diag) &&
-        (station->has_seats = gvds_seats_open(&station->seats, path, diag)) &&
+
         take_seat(station, diag) && gvds_listener_stand(station, diag) &&
         (station->has_thread = gvds_thread_start(&station->thread, gvds_listener_run, station)))
         return station;
@@ -116,11 +110,17 @@ struct gvds_station *gvds_station_join(const struct gvds_peer_setup *setup, stru
     return NULL;
 }
 
+static bool is_host_empty(const struct gvds_station *station)
+{
+    return !gvds_shared_any_seat_is_taken(station->setup->memory, GVDS_PEER_FIRST_SEAT,
+                                          GVDS_LISTENER_SEAT);
+}
+
 /* Numbered before the last look round, so that whoever joins later sends higher numbers. */
 static void say_goodbye(struct gvds_station *station)
 {
     struct gvds_message message = {.number = ++station->setup->host->last_number};
-    bool is_over = !gvds_seats_are_shared(station->seats) && !gvds_station_has_doubts(station);
+    bool is_over = is_host_empty(station) && !gvds_station_has_doubts(station);
     message.kind = is_over ? GVDS_MESSAGE_GOODBYE : GVDS_MESSAGE_HEARTBEAT;
     transmit(station, &message);
 }
@@ -129,16 +129,16 @@ void gvds_station_leave(struct gvds_station *station)
 {
     struct gvds_host *host = station->setup->host;
     gvds_mutex_lock(&station->mutex);
-    if (!station->has_left && station->is_listener) {
+    if (station->listener_seat) {
         gvds_roster_review(&host->roster, false, gvds_clock_ms());
-        gvds_seat_leave(station->seats, GVDS_LISTENER_SEAT);
+        gvds_shared_leave_seat(station->listener_seat);
     }
-    if (!station->has_left && station->has_thread && !host->announced[station->seat]) {
-        gvds_seat_leave(station->seats, station->seat);
-        if (!gvds_seats_are_shared(station->seats))
+    if (station->seat) {
+        gvds_shared_leave_seat(station->seat);
+        if (station->has_thread && is_host_empty(station))
             say_goodbye(station);
     }
-    station->has_left = true;
+    station->seat = station->listener_seat = NULL;
     gvds_mutex_unlock(&station->mutex);
 }
 
@@ -153,10 +153,8 @@ void gvds_station_free(struct gvds_station *station)
         gvds_relay_close(station->relay);
     if (station->has_sender)
         gvds_network_close(station->sender);
-    if (station->has_sender && station->is_listener)
+    if (station->has_receiver)
         gvds_network_close(station->receiver);
-    if (station->has_seats)
-        gvds_seats_close(station->seats);
     if (station->has_bell)
         gvds_bell_close(station->bell);
     gvds_arena_free(&station->scratch);

@@ -6,20 +6,15 @@
 
 #include "base/os/bell.h"
 #include "base/os/multicast.h"
-#include "base/os/seats.h"
 #include "base/os/thread.h"
 #include "cache/peers.h"
 #include "cache/peers/relay.h"
 #include "cache/peers/roster.h"
 
-/* The store defines these. */
-#pragma weak gvds_cache_peer_area
-#pragma weak gvds_cache_peer_path
-#pragma weak gvds_cache_invalidate
-
 enum {
     GVDS_MAX_STATIONS = 4096,
-    GVDS_LISTENER_SEAT = GVDS_MAX_STATIONS,
+    GVDS_LISTENER_SEAT = GVDS_PEER_FIRST_SEAT + GVDS_MAX_STATIONS, /* after theirs */
+    GVDS_ANNOUNCED_MASK = (1 << 20) - 1,
 };
 
 /* In the segment. It may turn to zeros at any time, when the segment is recovered. */
@@ -28,7 +23,9 @@ struct gvds_host {
     _Atomic uint64_t id, last_number;
     _Atomic int64_t doubt_until_ms;
     _Atomic int64_t sent, received, rejected;
-    _Atomic uint32_t announced[GVDS_MAX_STATIONS]; /* the writes under way, by seat */
+    _Atomic uint64_t listener_route;
+    /* By station: under the mask its writes under way, and above it a count of its tenants. */
+    _Atomic uint32_t announced[GVDS_MAX_STATIONS];
 };
 _Static_assert(sizeof(struct gvds_host) <= GVDS_PEER_AREA_BYTES, "the store sets this much aside");
 
@@ -36,6 +33,8 @@ _Static_assert(sizeof(struct gvds_host) <= GVDS_PEER_AREA_BYTES, "the store sets
 struct gvds_peer_setup {
     struct gvds_cache *cache;
     struct gvds_host *host;
+    const struct gvds_shared *memory;
+    uint64_t route; /* a hash of the key, group and relay */
     struct gvds_peer_key key;
     int64_t heartbeat_ms;
     bool has_group, has_relay;
@@ -50,17 +49,18 @@ struct gvds_challenge {
 struct gvds_station {
     const struct gvds_peer_setup *setup;
     uint64_t id; /* drawn at random; never 0 */
-    gvds_seats seats;
-    size_t seat;
+    _Atomic uint32_t *announced;
     gvds_socket sender, receiver;
     struct gvds_relay_options relay_options;
     struct gvds_relay *relay;
     gvds_bell bell;
     gvds_thread thread;
-    bool has_seats, has_sender, has_bell, has_thread;
+    bool has_sender, has_receiver, has_bell, has_thread;
 
-    gvds_mutex mutex; /* for the rest, and for changing the roster */
-    bool is_listener, can_hear, has_left;
+    gvds_mutex mutex;    /* for the rest, and for changing the roster */
+    void *seat;          /* NULL once it has left */
+    void *listener_seat; /* or NULL */
+    bool can_hear;
     int64_t next_beat_ms;
     struct gvds_challenge challenges[GVDS_BODY_WORDS - 1]; /* heard since the last heartbeat */
     size_t challenge_count;
@@ -75,7 +75,7 @@ void gvds_station_leave(struct gvds_station *station);
 void gvds_station_free(struct gvds_station *station);
 /* Numbers and sends a message whose kind and body are set. */
 void gvds_station_send(struct gvds_station *station, struct gvds_message *message);
-/* Notes writes whose process has died. Returns whether any write is in doubt. */
+/* Notes writes whose station has gone. Returns whether any write is in doubt. */
 bool gvds_station_has_doubts(struct gvds_station *station);
 void gvds_host_doubt(struct gvds_host *host);
 
