@@ -256,6 +256,8 @@ static void prepare(struct client *client, char *sql)
     check_connection(client,
                      SQLAllocHandle(SQL_HANDLE_STMT, client->connection, &client->statement));
     check(client, SQLPrepare(client->statement, (SQLCHAR *)sql, SQL_NTS));
+    if (work->operate == fetch_table) /* with no warm-up, a lazy driver would log in while timed */
+        check(client, SQLNumResultCols(client->statement, &(SQLSMALLINT){0}));
     if (client->is_wide)
         fields[NAME].c_type = SQL_C_WCHAR;
     for (int i = 0; work->parameters[i]; i++)
