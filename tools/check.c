@@ -10,6 +10,7 @@ enum {
     LATENCY,
     VERSION,
     TABLES,
+    CACHE,
     COLUMN_COUNT
 };
 
@@ -21,6 +22,7 @@ static struct gvds_result_column columns[COLUMN_COUNT] = {
     [LATENCY] = {.name = "latency_ms", .type.kind = GVDS_DECIMAL},
     [VERSION] = {.name = "version", .type.kind = GVDS_TEXT},
     [TABLES] = {.name = "tables", .type.kind = GVDS_INT64},
+    [CACHE] = {.name = "cache", .type.kind = GVDS_TEXT},
 };
 
 /* The first whose SQLSTATE, or class, matches. */
@@ -61,7 +63,9 @@ static bool probe(struct gvds_session *session, size_t source, struct gvds_value
     row[TABLES] = gvds_integer(GVDS_INT64, 0);
     GVDS_EACH(entry, entries)
         row[TABLES].integer += !entry->is_system;
-    return true;
+    const char *advice = gvds_source_cache_advice(session, source, arena);
+    row[CACHE] = gvds_string(advice);
+    return advice;
 }
 
 /* Adds a row for each source, and leaves its errors in its own call. */
@@ -84,16 +88,6 @@ static bool probe_all(struct gvds_session *session, struct gvds_batch *rows,
     return true;
 }
 
-static bool print_rows(const struct gvds_format *format, const struct gvds_batch *rows)
-{
-    struct gvds_printer printer = {.format = format};
-    struct gvds_result_columns heading = {.items = columns, .count = COLUMN_COUNT};
-    struct gvds_diag diag = {0};
-    bool printed = gvds_printer_begin(&printer, heading, &diag) &&
-                   gvds_printer_rows(&printer, rows, &diag) && gvds_printer_end(&printer, &diag);
-    return gvds_printer_close(&printer, gvds_report_diag(&diag, "", printed));
-}
-
 static bool advise(const char *source, struct gvds_diag *diag)
 {
     const struct problem *problem = diag->errors ? find_problem(diag) : NULL;
@@ -109,8 +103,9 @@ bool gvds_command_check(struct gvds_arguments *arguments)
     size_t count = gvds_source_count(session);
     struct gvds_call *calls = GVDS_NEW_ARRAY(&arguments->arena, struct gvds_call, count);
     struct gvds_batch rows = {.width = COLUMN_COUNT};
-    bool is_well = calls && probe_all(session, &rows, calls) ? print_rows(arguments->format, &rows)
-                                                             : gvds_report("error: out of memory");
+    bool is_well = calls && probe_all(session, &rows, calls)
+                       ? gvds_print_batch(arguments->format, columns, &rows)
+                       : gvds_report("error: out of memory");
     for (size_t i = 0; calls && i < count; i++)
         is_well &= advise(gvds_source_info(session, i).name, &calls[i].diag);
     gvds_batch_free(&rows);

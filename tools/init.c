@@ -49,7 +49,15 @@ static const char config_end[] =
     "# metadata_lease_ms = 60000;  # how long to trust what is known of its tables\n"
     "# memory_limit_mb = 512;      # what a statement may hold before it uses the disk\n"
     "# pending_writes_mb = 256;    # what a transaction may hold for sources without their own\n"
-    "# long_text_chars = 65535;    # the size reported for text with no declared length\n";
+    "# long_text_chars = 65535;    # the size reported for text with no declared length\n"
+    "\n"
+    "# Results are cached for all of your processes, and by default are never stale. To save the\n"
+    "# round trip that checks a hit, give its source a lease: max_staleness_ms = 5000;\n"
+    "cache = {\n"
+    "  # size_mb = 256; # the most that it takes of shared memory; 0 turns it off\n"
+    "  # Tells other hosts of writes. Make the key with `gvds cache keygen`, and copy it to each.\n"
+    "  # multicast = { key_file = \"cache.key\"; group = \"239.255.71.68\"; };\n"
+    "};\n";
 
 static void add_quoted(struct gvds_buffer *out, const char *text)
 {
@@ -91,8 +99,7 @@ static bool put_text(const char *path, int flags, bool is_shared, const char *te
     return close(file) == 0 && is_written;
 }
 
-/* A failure shows when the file is opened. */
-static void make_parents(struct gvds_arena *arena, const char *path)
+void gvds_make_parents(struct gvds_arena *arena, const char *path)
 {
     char *copy = gvds_arena_string(arena, path);
     for (char *slash = copy; slash && (slash = strchr(slash + 1, '/'));) {
@@ -123,7 +130,7 @@ static bool make_config(struct gvds_arguments *arguments, const char *path)
         printf("Kept the configuration %s\n", path);
         return true;
     }
-    make_parents(arena, path);
+    gvds_make_parents(arena, path);
     struct gvds_buffer text = {0};
     compose_config(&text, arguments);
     bool is_written = put_text(path, O_EXCL, false, gvds_buffer_string(&text)) ||

@@ -14,9 +14,12 @@ static const char help[] =
     "Many databases, queried as one.\n"
     "\n"
     "Commands:\n"
-    "  init        write a configuration with an embedded SQLite source, and a DSN\n"
-    "  check       try each source, and say what to fix\n"
-    "  sql [TEXT]  run TEXT, or a script on standard input, or else open a shell\n"
+    "  init                 write a configuration with an embedded SQLite source, and a DSN\n"
+    "  check                try each source, and say what to fix\n"
+    "  sql [TEXT]           run TEXT, or a script on standard input, or else open a shell\n"
+    "  cache stats          show the figures of this user's cache\n"
+    "  cache clear [TABLE]  drop the cached results that read TABLE, or all of them\n"
+    "  cache keygen [FILE]  write the key with which hosts tell each other of writes\n"
     "\n"
     "Options:\n"
     "  -c, --config FILE          the configuration (default: ~/.config/gvds/gvds.conf)\n"
@@ -45,13 +48,16 @@ static const struct option options[] = {
 };
 
 static const struct command {
-    const char *name;
+    const char *name, *action; /* the second word, or NULL */
     bool (*run)(struct gvds_arguments *arguments);
     int most_operands;
 } commands[] = {
-    {"init", gvds_command_init, 0},
-    {"check", gvds_command_check, 0},
-    {"sql", gvds_command_sql, 1},
+    {"init", NULL, gvds_command_init, 0},
+    {"check", NULL, gvds_command_check, 0},
+    {"sql", NULL, gvds_command_sql, 1},
+    {"cache", "stats", gvds_command_cache_stats, 0},
+    {"cache", "clear", gvds_command_cache_clear, 1},
+    {"cache", "keygen", gvds_command_cache_keygen, 1},
 };
 
 static bool add_source(struct gvds_arguments *arguments, const char *text)
@@ -94,19 +100,23 @@ static bool take_option(struct gvds_arguments *arguments, int option)
     }
 }
 
-static const struct command *find_command(const char *name, int operand_count)
+static const struct command *find_command(char **words, int count)
 {
     for (const struct command *command = commands; command < commands + GVDS_COUNT(commands);
          command++) {
-        if (strcmp(command->name, name) != 0)
+        if (strcmp(command->name, words[0]) != 0 ||
+            (command->action && (count < 2 || strcmp(command->action, words[1]) != 0)))
             continue;
-        if (operand_count <= command->most_operands)
+        if (count - (command->action ? 2 : 1) <= command->most_operands)
             return command;
-        gvds_report("error: too many arguments for `gvds %s`%s", name,
-                    command->most_operands ? ": put the whole statement in quotes" : "");
+        gvds_report("error: too many arguments for `gvds %s`%s", words[0],
+                    command->run == gvds_command_sql ? ": put the whole statement in quotes" : "");
         return NULL;
     }
-    gvds_report("error: unknown command \"%s\": choose init, check or sql", name);
+    if (strcmp(words[0], "cache") == 0)
+        gvds_report("error: `gvds cache` takes stats, clear or keygen");
+    else
+        gvds_report("error: unknown command \"%s\": choose init, check, sql or cache", words[0]);
     return NULL;
 }
 
@@ -124,10 +134,10 @@ static int run(struct gvds_arguments *arguments, int argc, char **argv)
         fputs(help, stderr);
         return EXIT_USAGE;
     }
-    const struct command *command = find_command(argv[optind], argc - optind - 1);
+    const struct command *command = find_command(argv + optind, argc - optind);
     if (!command)
         return EXIT_USAGE;
-    arguments->operand = argv[optind + 1];
+    arguments->operand = argv[optind + (command->action ? 2 : 1)];
     return command->run(arguments) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

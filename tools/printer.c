@@ -77,6 +77,17 @@ bool gvds_printer_close(struct gvds_printer *printer, bool succeeded)
     return succeeded;
 }
 
+bool gvds_print_batch(const struct gvds_format *format, struct gvds_result_column *columns,
+                      const struct gvds_batch *rows)
+{
+    struct gvds_printer printer = {.format = format};
+    struct gvds_result_columns heading = {.items = columns, .count = rows->width};
+    struct gvds_diag diag = {0};
+    bool printed = gvds_printer_begin(&printer, heading, &diag) &&
+                   gvds_printer_rows(&printer, rows, &diag) && gvds_printer_end(&printer, &diag);
+    return gvds_printer_close(&printer, gvds_report_diag(&diag, "", printed));
+}
+
 struct gvds_value gvds_printer_text(struct gvds_printer *printer, const struct gvds_value *value)
 {
     const char *text;

@@ -45,5 +45,9 @@ bool gvds_printer_end(struct gvds_printer *printer, struct gvds_diag *diag);
 /* Ends the output if all went well, and frees the printer's memory. It can be used again. */
 bool gvds_printer_close(struct gvds_printer *printer, bool succeeded);
 
+/* Prints a whole result, with a column for each value of a row, and reports any failure. */
+bool gvds_print_batch(const struct gvds_format *format, struct gvds_result_column *columns,
+                      const struct gvds_batch *rows);
+
 /* For formats: the text of a value that is not NULL, valid until the next call. */
 struct gvds_value gvds_printer_text(struct gvds_printer *printer, const struct gvds_value *value);

@@ -17,6 +17,9 @@ def test_help_and_version(gvds):
 @pytest.mark.parametrize("arguments, message", [
     ([], "Usage"),
     (["chek"], 'unknown command "chek"'),
+    (["cache"], "stats, clear or keygen"),
+    (["cache", "flush"], "stats, clear or keygen"),
+    (["cache", "stats", "t"], "too many arguments"),
     (["sql", "--nope"], "--nope"),
     (["sql", "-f", "yaml"], "table, csv, json or xml"),
     (["sql", "select", "1"], "in quotes"),
@@ -51,7 +54,8 @@ def test_every_commented_setting_is_valid(gvds, home):
     gvds("init", "--config", "a.conf")
     config = home["HOME"] / "a.conf"
     text = re.sub(r"# (\{|\w+ = )", r"\1", config.read_text())
-    config.write_text(re.sub(r"db\d", "127.0.0.1", text))
+    # A connection would join the group, so that setting is left to the tests that own a network.
+    config.write_text(re.sub(r"db\d", "127.0.0.1", re.sub(r"multicast = .*", "", text)))
     names = gvds("sql", "-c", "a.conf", "-f", "csv", "select name from gvds.sources").stdout.split()
     assert {"shop", "billing", "events", "kv", "search", "local"} <= set(names)
 
