@@ -62,12 +62,16 @@ static bool gather_keys(struct gvds_dsn *keys, const struct gvds_arguments *argu
 
 static struct gvds_session *open_session(struct gvds_dsn *keys, struct gvds_call *call)
 {
+    const char *staleness = gvds_dsn_find(keys, gvds_dsn_keys[GVDS_DSN_MAX_STALENESS].name);
     struct gvds_options options = {
         .config = gvds_dsn_value(keys, GVDS_DSN_CONFIG),
         .default_source = gvds_dsn_value(keys, GVDS_DSN_DEFAULT_SOURCE),
         .user = gvds_dsn_value(keys, GVDS_DSN_UID),
         .password = gvds_dsn_value(keys, GVDS_DSN_PWD),
         .read_only = gvds_dsn_is_on(keys, GVDS_DSN_READ_ONLY),
+        .no_cache = !gvds_dsn_is_on(keys, GVDS_DSN_CACHE),
+        .has_max_staleness = staleness,
+        .max_staleness_ms = staleness ? strtoll(staleness, NULL, 10) : 0,
         .no_pushdown = !gvds_dsn_is_on(keys, GVDS_DSN_PUSHDOWN),
     };
     GVDS_EACH(pair, keys->pairs) {
