@@ -36,7 +36,8 @@ KEPT = {
     "smallint": [-32768, 32767],
     "integer": [-2**31, 2**31 - 1],
     "bigint": [-2**63, 2**63 - 1],
-    "numeric(38,10)": [Decimal("-1234567890123456789012345678.0123456789"), Decimal("0.5")],
+    # pyodbc rounds the decimals of an array to the 28 digits of its own context.
+    "numeric(38,10)": [Decimal("-123456789012345678.0123456789"), Decimal("0.5")],
     "real": [-0.15625, 2.0**100],
     "double precision": [0.1, -1.7976931348623157e308],
     "date": [date(1, 1, 1), date(9999, 12, 31)],
