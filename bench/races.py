@@ -51,6 +51,9 @@ class Bench:
         """Contenders take turns, each round led by the next."""
         names = [OURS, *case.peers]
         samples: dict[str, list[Sample]] = {name: [] for name in names}
+        if case.server == "opensearch":  # or the first contender would pay for the JVM's warm-up
+            for name in names * 3:
+                self.run(name, case, self.plan(name, case))
         # It takes more rounds to tell a difference of 3% from noise.
         for _ in range(self.options.rounds * (3 if case.group == "miss" else 1)):
             for name in names:
