@@ -60,7 +60,10 @@ struct gvds_program {
 
 /* What a site learns of its server when it first connects. Other processes may be given it. */
 struct gvds_server_facts {
-    /* Names the database, alike under every address, login and host, and unlike any other. */
+    /*
+     * Names the database, alike under every address, login and host. Two databases may share a
+     * name, which only makes the writes to each drop the cached results of both.
+     */
     char identity[160];
     /* Why it has no sound change token, for a user to read; "" if it has one. */
     char why_no_token[160];

@@ -58,20 +58,10 @@ static bool open_session(struct gvds_dbc *dbc, struct gvds_dsn *dsn)
     const char *name = gvds_dsn_find(dsn, "DSN");
     if ((name && !gvds_dsn_load(dsn, name, &call->diag)) || !gvds_dsn_check(dsn, &call->diag))
         return false;
-    struct gvds_options options = {
-        .config = gvds_dsn_value(dsn, GVDS_DSN_CONFIG),
-        .default_source = gvds_dsn_value(dsn, GVDS_DSN_DEFAULT_SOURCE),
-        .user = gvds_dsn_value(dsn, GVDS_DSN_UID),
-        .password = gvds_dsn_value(dsn, GVDS_DSN_PWD),
-        .read_only = gvds_dsn_is_on(dsn, GVDS_DSN_READ_ONLY),
-        .no_pushdown = !gvds_dsn_is_on(dsn, GVDS_DSN_PUSHDOWN),
-        .connect_timeout_ms = (int64_t)dbc->login_timeout * 1000,
-    };
-    GVDS_EACH(pair, dsn->pairs) {
-        struct gvds_named_url source = {gvds_dsn_source_name(pair->key), pair->value};
-        if (source.name && !GVDS_APPEND(&dsn->arena, options.sources, source))
-            return false;
-    }
+    struct gvds_options options;
+    if (!gvds_dsn_options(dsn, &options))
+        return false;
+    options.connect_timeout_ms = (int64_t)dbc->login_timeout * 1000;
     gvds_handle_limit_time(&dbc->handle, dbc->login_timeout);
     dbc->dsn = gvds_arena_string(&dbc->arena, name ? name : "");
     dbc->session = dbc->dsn ? gvds_session_open(&options, call) : NULL;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <odbcinstext.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/name.h"
@@ -220,6 +221,28 @@ bool gvds_dsn_check(const struct gvds_dsn *dsn, struct gvds_diag *diag)
             return gvds_fail(diag, GVDS_STATE_CANNOT_CONNECT, "%s must %s", key->name, expected);
         if (!key && !is_among(pair->key, manager_keys, GVDS_COUNT(manager_keys)))
             warn_of_unknown(pair, diag);
+    }
+    return true;
+}
+
+bool gvds_dsn_options(struct gvds_dsn *dsn, struct gvds_options *options)
+{
+    const char *staleness = gvds_dsn_find(dsn, gvds_dsn_keys[GVDS_DSN_MAX_STALENESS].name);
+    *options = (struct gvds_options){
+        .config = gvds_dsn_value(dsn, GVDS_DSN_CONFIG),
+        .default_source = gvds_dsn_value(dsn, GVDS_DSN_DEFAULT_SOURCE),
+        .user = gvds_dsn_value(dsn, GVDS_DSN_UID),
+        .password = gvds_dsn_value(dsn, GVDS_DSN_PWD),
+        .read_only = gvds_dsn_is_on(dsn, GVDS_DSN_READ_ONLY),
+        .no_cache = !gvds_dsn_is_on(dsn, GVDS_DSN_CACHE),
+        .has_max_staleness = staleness,
+        .max_staleness_ms = staleness ? strtoll(staleness, NULL, 10) : 0,
+        .no_pushdown = !gvds_dsn_is_on(dsn, GVDS_DSN_PUSHDOWN),
+    };
+    GVDS_EACH(pair, dsn->pairs) {
+        struct gvds_named_url source = {gvds_dsn_source_name(pair->key), pair->value};
+        if (source.name && !GVDS_APPEND(&dsn->arena, options->sources, source))
+            return false;
     }
     return true;
 }

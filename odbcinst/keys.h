@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/diag.h"
-#include "base/list.h"
+#include "base/options.h"
 
 enum gvds_dsn_key_id {
     GVDS_DSN_CONFIG,
@@ -59,5 +59,7 @@ bool gvds_dsn_check(const struct gvds_dsn *dsn, struct gvds_diag *diag);
 const char *gvds_dsn_find(const struct gvds_dsn *dsn, const char *key);
 const char *gvds_dsn_value(const struct gvds_dsn *dsn, enum gvds_dsn_key_id id);
 bool gvds_dsn_is_on(const struct gvds_dsn *dsn, enum gvds_dsn_key_id id);
+/* What the checked keys say. The options borrow from them. */
+bool gvds_dsn_options(struct gvds_dsn *dsn, struct gvds_options *options);
 /* The name in a key of the form Source.<name>, or NULL for any other key. */
 const char *gvds_dsn_source_name(const char *key);

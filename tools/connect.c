@@ -60,34 +60,15 @@ static bool gather_keys(struct gvds_dsn *keys, const struct gvds_arguments *argu
     return arguments->config || arguments->sources.count || add_default_config(keys, diag);
 }
 
-static struct gvds_session *open_session(struct gvds_dsn *keys, struct gvds_call *call)
-{
-    const char *staleness = gvds_dsn_find(keys, gvds_dsn_keys[GVDS_DSN_MAX_STALENESS].name);
-    struct gvds_options options = {
-        .config = gvds_dsn_value(keys, GVDS_DSN_CONFIG),
-        .default_source = gvds_dsn_value(keys, GVDS_DSN_DEFAULT_SOURCE),
-        .user = gvds_dsn_value(keys, GVDS_DSN_UID),
-        .password = gvds_dsn_value(keys, GVDS_DSN_PWD),
-        .read_only = gvds_dsn_is_on(keys, GVDS_DSN_READ_ONLY),
-        .no_cache = !gvds_dsn_is_on(keys, GVDS_DSN_CACHE),
-        .has_max_staleness = staleness,
-        .max_staleness_ms = staleness ? strtoll(staleness, NULL, 10) : 0,
-        .no_pushdown = !gvds_dsn_is_on(keys, GVDS_DSN_PUSHDOWN),
-    };
-    GVDS_EACH(pair, keys->pairs) {
-        struct gvds_named_url source = {gvds_dsn_source_name(pair->key), pair->value};
-        if (source.name && !GVDS_APPEND(&keys->arena, options.sources, source))
-            return NULL;
-    }
-    return gvds_session_open(&options, call);
-}
-
 struct gvds_session *gvds_command_connect(const struct gvds_arguments *arguments)
 {
     struct gvds_dsn keys = {0};
     struct gvds_call call = {0};
+    struct gvds_options options;
     struct gvds_session *session =
-        gather_keys(&keys, arguments, &call.diag) ? open_session(&keys, &call) : NULL;
+        gather_keys(&keys, arguments, &call.diag) && gvds_dsn_options(&keys, &options)
+            ? gvds_session_open(&options, &call)
+            : NULL;
     gvds_report_diag(&call.diag, "", session);
     gvds_arena_free(&keys.arena);
     return session;
