@@ -10,8 +10,7 @@ enum {
     GVDS_PEER_AREA_BYTES = 64 << 10,
     GVDS_PEER_FIRST_SEAT = 1 << 20,
 };
-/* Shared memory for the link's own state: zeros in a new segment, aligned for any
- * type. */
+/* Shared memory for the link's own state: zeros in a new segment, aligned for any type. */
 void *gvds_cache_peer_area(struct gvds_cache *cache);
 /* The segment, whose seats from GVDS_PEER_FIRST_SEAT on are the link's. */
 const struct gvds_shared *gvds_cache_peer_memory(const struct gvds_cache *cache);

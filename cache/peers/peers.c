@@ -151,12 +151,8 @@ void gvds_peers_publish(struct gvds_peers *peers, uint64_t announcement,
     }
     if (message.count)
         send_writes(station, &message);
-
-    /* The count is 0 already if the segment was recovered meanwhile. */
-    uint32_t word = announcement == station->id ? *station->announced : 0;
-    while (word & GVDS_ANNOUNCED_MASK &&
-           !atomic_compare_exchange_weak(station->announced, &word, word - 1))
-        ;
+    if (announcement == station->id)
+        --*station->announced;
 }
 
 void gvds_peers_doubt(struct gvds_peers *peers)

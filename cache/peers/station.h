@@ -17,7 +17,7 @@ enum {
     GVDS_ANNOUNCED_MASK = (1 << 20) - 1,
 };
 
-/* In the segment. It may turn to zeros at any time, when the segment is recovered. */
+/* In the segment, where it starts as zeros. */
 struct gvds_host {
     struct gvds_roster roster;
     _Atomic uint64_t id, last_number;
@@ -83,7 +83,7 @@ void gvds_host_doubt(struct gvds_host *host);
 
 /* Becomes the listener if the seat is free. False if it was, but listening failed. */
 bool gvds_listener_stand(struct gvds_station *station, struct gvds_diag *diag);
-/* The station's thread, which ends once it has left. */
-void *gvds_listener_run(void *station);
-void gvds_listener_on_packet(void *station, const uint8_t *packet, size_t size);
-void gvds_listener_on_hearing(void *station, bool can_hear);
+/* For these, `context` is the station. The first is its thread, which ends once it has left. */
+void *gvds_listener_run(void *context);
+void gvds_listener_on_packet(void *context, const uint8_t *packet, size_t size);
+void gvds_listener_on_hearing(void *context, bool can_hear);

@@ -5,19 +5,27 @@ import random
 import signal
 import struct
 import subprocess
+import sys
 import time
-import uuid
-from pathlib import Path
 from urllib.parse import quote
 
 import pytest
 
 from support.network import GROUP, INTERFACE, NoNamespaces, deliver, private_network
+from support.odbc import connection_string
 from support.peers import (GOODBYE, HEARTBEAT, HEARTBEAT_S, PROGRAM, WRITES, Impostor, Process,
                            eventually)
 from support.programs import debian_program
 
 A, B, C = range(3)
+
+ODBC_CLIENT = """
+import sys, pyodbc
+cursor = pyodbc.connect(sys.argv[1], autocommit=True).cursor()
+print("ok", flush=True)
+for statement in sys.stdin:
+    print(cursor.fetchval() if cursor.execute(statement).description else "", flush=True)
+"""
 
 
 def keygen(path):
@@ -46,19 +54,17 @@ def network(namespaces):
 
 
 @pytest.fixture
-def launch(key_file):
+def launch(key_file, fresh_cache):
     """launch(name, ...) starts a process on the cache with that name."""
-    prefix, started = f"peers-{uuid.uuid4().hex[:8]}", []
+    started = []
 
     def launch(name, before=(), group="", interface="", relay="", key=key_file):
-        started.append(Process([*before, PROGRAM, f"{prefix}-{name}", str(key), group, interface,
-                                relay, str(int(HEARTBEAT_S * 1000))]))
+        started.append(Process([*before, PROGRAM, f"{fresh_cache}{name}", str(key), group,
+                                interface, relay, str(int(HEARTBEAT_S * 1000))]))
         return started[-1]
 
     yield launch
     statuses = [each.close() for each in started if each.greeting.startswith("ok")]
-    for segment in Path(f"/dev/shm/gvds-{os.geteuid()}").glob(f"{prefix}-*"):
-        segment.unlink()
     assert set(statuses) <= {0, -signal.SIGKILL}
 
 
@@ -111,6 +117,43 @@ def test_a_write_drops_only_what_it_meets_on_every_host(start, network):
         assert reader.do("look", table, 1) == reader.do("look", 7, 2) == "trusted"
     assert (a.stats.sent, b.stats.received, b.stats.sent, b.stats.rejected) == (1, 1, 0, 0)
     assert not any(struct.pack("<Q", table) in packet for packet in network.sent_by(A))
+
+
+def test_leased_reads_through_the_driver(network, sqlite, key_file, tmp_path, fresh_cache):
+    sqlite.run("create table people (id integer primary key, name text)",
+               "insert into people values (1, 'one'), (2, 'two')")
+
+    def client(host):
+        config = tmp_path / f"{host}.conf"
+        config.write_text(f"""cache = {{ name = "{fresh_cache}{host}"; multicast = {{
+            key_file = "key"; group = "{GROUP}"; interface = "{INTERFACE}"; heartbeat_ms = 200;
+        }}; }};""")
+        text = connection_string({"Config": config, "MaxStalenessMs": 600000}, s=sqlite)
+        return Process([*network.command(host), sys.executable, "-c", ODBC_CLIENT, text])
+
+    def name(row):
+        return reader.do(f"select name from people where id = {row}")
+
+    writer, reader = client(A), client(B)
+    try:
+        eventually(lambda: reader.do("select peers from gvds.cache_stats") == "1")
+        writer.do("update people set name = 'two' where id = 2")
+        time.sleep(0.3)
+        assert (name(1), name(2)) == ("one", "two")
+        sqlite.run("update people set name = 'direct'")
+        assert (name(1), name(2)) == ("one", "two")
+
+        writer.do("update people set name = 'written' where id = 2")
+        eventually(lambda: name(2) == "written")
+        assert name(1) == "one"
+        assert not any(word in packet for packet in network.sent_by(A)
+                       for word in (b"people", b"name", b"written"))
+
+        network.policy = lambda *_: []
+        writer.do("update people set name = 'cut off' where id = 1")
+        eventually(lambda: name(1) == "cut off", timeout_s=2)
+    finally:
+        assert (writer.close(), reader.close()) == (0, 0)
 
 
 def test_large_writes_are_widened_or_split(start, network):
