@@ -11,7 +11,7 @@
 #include "base/os/network.h"
 #include "base/os/thread.h"
 #include "base/os/transfer.h"
-#include "core/catalog/url.h"
+#include "base/url.h"
 
 enum {
     REDIS_PORT = 6379,

@@ -3,9 +3,9 @@
 #include <xxhash.h>
 
 #include "base/os/clock.h"
+#include "base/url.h"
 #include "core/catalog/backends.h"
 #include "core/catalog/notes.h"
-#include "core/catalog/url.h"
 
 /* Finds what is wrong with a URL, as far as that can be known without loading its backend. */
 static bool check_url(struct gvds_source *source, struct gvds_arena *arena, struct gvds_diag *diag)

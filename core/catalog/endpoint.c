@@ -5,8 +5,8 @@
 
 #include "base/buffer.h"
 #include "base/os/thread.h"
+#include "base/url.h"
 #include "core/catalog/backends.h"
-#include "core/catalog/url.h"
 
 static struct gvds_endpoint *shared_endpoints;
 

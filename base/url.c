@@ -1,4 +1,4 @@
-#include "core/catalog/url.h"
+#include "base/url.h"
 
 #include <stddef.h>
 #include <stdlib.h>
