@@ -24,7 +24,7 @@ import sys, pyodbc
 cursor = pyodbc.connect(sys.argv[1], autocommit=True).cursor()
 print("ok", flush=True)
 for statement in sys.stdin:
-    print(cursor.fetchval() if cursor.execute(statement).description else "", flush=True)
+    print(cursor.fetchall()[0][0] if cursor.execute(statement).description else "", flush=True)
 """
 
 
@@ -127,8 +127,9 @@ def test_leased_reads_through_the_driver(network, sqlite, key_file, tmp_path, fr
         config = tmp_path / f"{host}.conf"
         config.write_text(f"""cache = {{ name = "{fresh_cache}{host}"; multicast = {{
             key_file = "key"; group = "{GROUP}"; interface = "{INTERFACE}"; heartbeat_ms = 200;
-        }}; }};""")
-        text = connection_string({"Config": config, "MaxStalenessMs": 600000}, s=sqlite)
+        }}; }};
+        sources = ({{ name = "s"; url = "{sqlite.url}"; max_staleness_ms = 600000; }});""")
+        text = connection_string({"Config": config})
         return Process([*network.command(host), sys.executable, "-c", ODBC_CLIENT, text])
 
     def name(row):
