@@ -165,11 +165,14 @@ static bool collect_candidates(struct search *search, const struct gvds_table_na
     if (catalog->default_source &&
         !collect_from(search, catalog->default_source, name->schema, name->table))
         return false;
+    size_t first_error = search->call->diag.errors;
     if (search->candidates.count || collect_from_others(search, name))
         return true;
-    if (named && gvds_diag_is(&search->call->diag, "08"))
-        gvds_diag_withdraw(&search->call->diag, 0);
-    return named && !search->call->diag.errors;
+    /* The named source lacks the table, which tells more than that some other is down. */
+    if (!named || !gvds_diag_is(&search->call->diag, "08"))
+        return false;
+    gvds_diag_withdraw(&search->call->diag, first_error);
+    return true;
 }
 
 static bool has_columns(const struct gvds_table *table, struct gvds_names used)

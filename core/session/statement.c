@@ -199,7 +199,8 @@ static bool should_try_again(struct gvds_statement *statement, struct attempt *a
         return false;
     bool would_break_promise = statement->is_promised && statement->description.columns.count &&
                                gvds_diag_is(&call->diag, "22");
-    if (run->is_stale && !attempt->has_replanned && !would_break_promise)
+    bool may_have_written = run->plan->passed_to.count && !gvds_diag_is(&call->diag, "42");
+    if (run->is_stale && !attempt->has_replanned && !would_break_promise && !may_have_written)
         return attempt->has_replanned = true;
     if (run->is_declined && !(attempt->mode & GVDS_PLAN_NO_PUSHDOWN)) {
         attempt->mode |= GVDS_PLAN_NO_PUSHDOWN;
