@@ -36,7 +36,10 @@ void gvds_stmt_reset(struct gvds_stmt *stmt)
     gvds_stmt_close(stmt);
     if (stmt->prepared)
         gvds_statement_free(stmt->prepared);
-    stmt->prepared = NULL;
+    if (stmt->twin)
+        gvds_statement_free(stmt->twin);
+    stmt->prepared = stmt->twin = NULL;
+    gvds_buffer_clear(&stmt->text);
     stmt->description = NULL;
     stmt->columns = (struct gvds_result_columns){0};
     stmt->row_count = -1;
@@ -53,6 +56,7 @@ void gvds_stmt_free(struct gvds_stmt *stmt)
     gvds_batch_free(&stmt->rows.passed);
     gvds_buffer_free(&stmt->supply.bytes);
     gvds_buffer_free(&stmt->cursor_name);
+    gvds_buffer_free(&stmt->text);
     gvds_arena_free(&stmt->arena);
     gvds_handle_release(&stmt->handle);
     free(stmt);
@@ -101,7 +105,9 @@ bool gvds_stmt_prepare(struct gvds_stmt *stmt, struct gvds_input sql)
         return GVDS_REFUSE(stmt, GVDS_STATE_NULL_POINTER, "the statement's text is missing");
     stmt->prepared =
         gvds_statement_prepare(stmt->handle.dbc->session, text, size, &stmt->handle.call);
-    return stmt->prepared;
+    if (stmt->prepared && gvds_statement_param_count(stmt->prepared))
+        gvds_buffer_add(&stmt->text, text, size);
+    return stmt->prepared && !stmt->text.failed;
 }
 
 bool gvds_stmt_check_prepared(struct gvds_stmt *stmt)
@@ -168,14 +174,27 @@ bool gvds_stmt_count_parameters(struct gvds_stmt *stmt, SQLSMALLINT *count)
     return stmt->rows.is_open || gvds_stmt_check_prepared(stmt);
 }
 
+/*
+ * Once a statement has run, its parameters have the types of the values that it was given. The
+ * application wants those of their places, so a twin of the statement is described.
+ */
 bool gvds_stmt_describe_parameter(struct gvds_stmt *stmt, SQLUSMALLINT number, SQLSMALLINT *type,
                                   SQLULEN *size, SQLSMALLINT *digits, SQLSMALLINT *nullable)
 {
-    if (!gvds_stmt_check_prepared(stmt) || !gvds_stmt_describe(stmt, &stmt->handle))
+    struct gvds_dbc *dbc = stmt->handle.dbc;
+    struct gvds_call *call = &stmt->handle.call;
+    if (!gvds_stmt_check_prepared(stmt))
         return false;
-    if (!number || number > stmt->description->params.count)
+    if (!number || number > gvds_statement_param_count(stmt->prepared))
         return GVDS_REFUSE(stmt, GVDS_STATE_BAD_INDEX, "there is no parameter %u", number);
-    put_type(stmt->handle.dbc, stmt->description->params.items[number - 1], type, size, digits);
+    gvds_handle_limit_time(&stmt->handle, stmt->query_timeout);
+    if (!stmt->twin)
+        stmt->twin = gvds_statement_prepare(dbc->session, stmt->text.bytes, stmt->text.size, call);
+    const struct gvds_description *description =
+        stmt->twin ? gvds_statement_describe(stmt->twin, call) : NULL;
+    if (!description)
+        return false;
+    put_type(dbc, description->params.items[number - 1], type, size, digits);
     GVDS_PUT(nullable, SQL_NULLABLE);
     return true;
 }

@@ -72,6 +72,8 @@ struct gvds_stmt {
     struct gvds_buffer cursor_name;
 
     struct gvds_statement *prepared;
+    struct gvds_buffer text;                    /* of a statement that has parameters */
+    struct gvds_statement *twin;                /* never runs; see gvds_stmt_describe_parameter */
     const struct gvds_description *description; /* NULL until it is needed */
     struct gvds_result_columns columns;
     SQLLEN row_count;

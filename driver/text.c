@@ -1,6 +1,7 @@
 #include "driver/text.h"
 
 #include "base/expr/cast.h"
+#include "base/expr/scan.h"
 #include "base/limits.h"
 
 _Static_assert(sizeof(SQLWCHAR) == 2, "wide text is UTF-16");
@@ -15,18 +16,13 @@ enum {
     RUN = 8, /* characters that the ASCII paths take at once */
 };
 
-static bool continues(char byte)
-{
-    return (byte & 0xC0) == 0x80;
-}
-
 size_t gvds_copy_narrow(void *to, size_t capacity, const char *text, size_t size)
 {
     if (!capacity)
         return size;
     size_t kept = size;
     if (size >= capacity) {
-        for (kept = capacity - 1; kept && continues(text[kept]);)
+        for (kept = capacity - 1; kept && gvds_utf8_continues(text[kept]);)
             kept--;
         memset((char *)to + kept, 0, capacity - kept);
     }
@@ -56,7 +52,7 @@ static uint32_t next_character(const char **text, const char *end)
     int more = code >= 0xF0 ? 3 : code >= 0xE0 ? 2 : code >= 0xC0;
     if (!more || end - *text < more)
         return 0xFFFD;
-    for (code &= 0x3F >> more; more && continues(**text); more--)
+    for (code &= 0x3F >> more; more && gvds_utf8_continues(**text); more--)
         code = code << 6 | (*(*text)++ & 0x3F);
     return more || code > 0x10FFFF ? 0xFFFD : code;
 }

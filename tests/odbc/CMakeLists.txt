@@ -1,0 +1,11 @@
+pkg_check_modules(ODBC_TEST REQUIRED IMPORTED_TARGET cmocka odbc odbcinst)
+file(GLOB tests CONFIGURE_DEPENDS test_*.c)
+foreach(test ${tests})
+  cmake_path(GET test STEM name)
+  add_executable(odbc_${name} ${test} fixture.c)
+  target_compile_definitions(odbc_${name} PRIVATE
+    DRIVER_PATH="$<TARGET_FILE:gvdsodbc>" SETUP_PATH="$<TARGET_FILE:gvdsodbcS>")
+  target_link_libraries(odbc_${name} PRIVATE PkgConfig::ODBC_TEST Threads::Threads)
+  add_dependencies(odbc_${name} gvdsodbc gvdsodbcS backend_sqlite)
+  add_test(NAME odbc_${name} COMMAND odbc_${name})
+endforeach()
