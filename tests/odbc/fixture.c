@@ -145,5 +145,6 @@ void make_numbers(int count)
     OK(run("insert into t values (?)"));
     OK(SQLSetStmtAttr(stmt, SQL_ATTR_PARAMSET_SIZE, number(1), 0));
     OK(SQLFreeStmt(stmt, SQL_RESET_PARAMS));
+    OK(SQLFreeStmt(stmt, SQL_CLOSE));
     free(numbers);
 }

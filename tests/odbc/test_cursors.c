@@ -18,7 +18,7 @@ static void a_rowset_may_span_batches(void **state)
     OK(SQLSetStmtAttr(stmt, SQL_ATTR_ROWS_FETCHED_PTR, &count, 0));
     OK(SQLSetStmtAttr(stmt, SQL_ATTR_ROW_STATUS_PTR, statuses, 0));
     OK(SQLBindCol(stmt, 1, SQL_C_SLONG, numbers, 0, NULL));
-    OK(run("select n, cast(n as text) from t order by n"));
+    OK(run("select n, cast(n as text) as digits from t order by n"));
     for (size_t done = 0; done < ROWS; done += count) {
         OK(SQLFetch(stmt));
         assert_int_equal(count, ROWS - done < SIZE ? ROWS - done : SIZE);
@@ -139,8 +139,8 @@ static void max_rows_ends_a_forward_only_cursor(void **state)
 static void a_result_that_fails_never_ends_quietly(void **state)
 {
     (void)state;
-    make_numbers(9000);
-    OK(run("select 1 / (n - 9000) from t"));
+    make_numbers(50000);
+    OK(run("select 1 / (n - 50000) from t"));
     SQLRETURN returned;
     while ((returned = SQLFetch(stmt)) == SQL_SUCCESS)
         continue;
