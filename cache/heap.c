@@ -1,6 +1,7 @@
 #include "cache/heap.h"
 
 #include "base/os/clock.h"
+#include "cache/payload.h"
 
 enum {
     CRAMPED_MS = 10000
@@ -54,8 +55,8 @@ static bool grow(struct gvds_cache *cache)
 
 static struct gvds_block *take(struct gvds_segment *segment, unsigned listed, unsigned order)
 {
-    struct gvds_ring *ring = gvds_at(segment, segment->contents.free_blocks[listed]);
-    struct gvds_block *block = &GVDS_CONTAINER(ring, struct free_block, ring)->block;
+    char *ring = gvds_at(segment, segment->contents.free_blocks[listed]);
+    struct gvds_block *block = (struct gvds_block *)(ring - offsetof(struct free_block, ring));
     unlist(segment, block);
     while (listed-- > order)
         list(segment, (struct gvds_block *)((char *)block + ((size_t)1 << listed)), listed);
@@ -120,6 +121,8 @@ void gvds_heap_rebuild(struct gvds_cache *cache, bool (*keep)(struct gvds_cached
     uint16_t mark = segment->wipe_mark = (uint16_t)(segment->wipe_mark % UINT16_MAX + 1);
     for (char *at = cache->heap; at < end; at += gvds_block_bytes((struct gvds_block *)at)) {
         struct gvds_block *block = (struct gvds_block *)at;
+        if (!gvds_block_is_sound(cache, block)) /* or damage would outlast every wipe */
+            *block = (struct gvds_block){.order = GVDS_MIN_ORDER};
         if (block->use == GVDS_BLOCK_ENTRY && keep((struct gvds_cached *)block, context))
             for (; block; block = next_of(segment, block))
                 block->mark = mark;

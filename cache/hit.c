@@ -5,7 +5,7 @@
 
 struct __attribute__((may_alias)) reading {
     struct gvds_cached *entry;
-    struct gvds_pin *pin;
+    struct gvds_cache_pin *pin;
     struct gvds_payload payload;
     unsigned generation; /* in a forked child, the pin is still the parent's */
 };
@@ -54,7 +54,7 @@ bool gvds_cache_find(struct gvds_cache *cache, struct gvds_digest key, struct gv
 {
     /* Before the look-up: trust that returns after it would cover an entry dropped in between. */
     int64_t trusted_ms = cache->peers ? gvds_peers_trusted_since_ms(cache->peers) : 0;
-    struct gvds_pin *pin;
+    struct gvds_cache_pin *pin;
     struct gvds_cached *entry = gvds_store_find(cache, key, false, &pin);
     if (!entry)
         return false;

@@ -39,7 +39,7 @@ struct gvds_cached *gvds_keys_find(const struct gvds_cache *cache, struct gvds_d
 }
 
 struct gvds_cached *gvds_keys_pin(struct gvds_cache *cache, struct gvds_digest key,
-                                  struct gvds_pin **pin)
+                                  struct gvds_cache_pin **pin)
 {
     _Atomic uint64_t *bucket = bucket_of(cache, key);
     for (int try = 0; try < MOST_TRIES; try++) {

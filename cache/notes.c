@@ -14,7 +14,7 @@ void gvds_cache_new_epoch(struct gvds_cache *cache)
 const char *gvds_cache_get_note(struct gvds_cache *cache, struct gvds_digest key, size_t *size,
                                 int64_t *expires_ms, struct gvds_arena *arena)
 {
-    struct gvds_pin *pin;
+    struct gvds_cache_pin *pin;
     struct gvds_cached *entry = gvds_store_find(cache, key, true, &pin);
     if (!entry)
         return NULL;

@@ -6,14 +6,14 @@
 
 static _Thread_local uint32_t last_used;
 
-static bool replace(struct gvds_pin *pin, uint64_t old, uint64_t new)
+static bool replace(struct gvds_cache_pin *pin, uint64_t old, uint64_t new)
 {
     return pin->word == old && atomic_compare_exchange_strong(&pin->word, &old, new);
 }
 
 /* Takes the first pin whose word, under `mask`, is `wanted`. */
-static struct gvds_pin *take_first(struct gvds_segment *segment, uint64_t mask, uint64_t wanted,
-                                   uint64_t new)
+static struct gvds_cache_pin *take_first(struct gvds_segment *segment, uint64_t mask,
+                                         uint64_t wanted, uint64_t new)
 {
     for (uint32_t i = 0; i < segment->pin_count; i++) {
         uint64_t word = segment->pins[i].word;
@@ -25,10 +25,10 @@ static struct gvds_pin *take_first(struct gvds_segment *segment, uint64_t mask, 
     return NULL;
 }
 
-static struct gvds_pin *take_another(struct gvds_cache *cache, uint64_t idle, gvds_ref entry)
+static struct gvds_cache_pin *take_another(struct gvds_cache *cache, uint64_t idle, gvds_ref entry)
 {
     struct gvds_segment *segment = cache->segment;
-    struct gvds_pin *pin = take_first(segment, UINT64_MAX, idle, idle | entry);
+    struct gvds_cache_pin *pin = take_first(segment, UINT64_MAX, idle, idle | entry);
     if (pin)
         return pin;
     if (segment->pin_count < GVDS_PINS)
@@ -47,10 +47,10 @@ static struct gvds_pin *take_another(struct gvds_cache *cache, uint64_t idle, gv
     return pin;
 }
 
-struct gvds_pin *gvds_pin_take(struct gvds_cache *cache, gvds_ref entry)
+struct gvds_cache_pin *gvds_pin_take(struct gvds_cache *cache, gvds_ref entry)
 {
     uint64_t idle = (uint64_t)gvds_member_self(cache) << 32;
-    struct gvds_pin *pin = &cache->segment->pins[last_used];
+    struct gvds_cache_pin *pin = &cache->segment->pins[last_used];
     if (!idle)
         return NULL;
     return replace(pin, idle, idle | entry) ? pin : take_another(cache, idle, entry);

@@ -4,9 +4,9 @@
 #include "cache/segment.h"
 
 /* NULL if all are in use. The entry may be gone already: the caller checks afterwards. */
-struct gvds_pin *gvds_pin_take(struct gvds_cache *cache, gvds_ref entry);
+struct gvds_cache_pin *gvds_pin_take(struct gvds_cache *cache, gvds_ref entry);
 
-static inline void gvds_pin_release(struct gvds_pin *pin)
+static inline void gvds_pin_release(struct gvds_cache_pin *pin)
 {
     atomic_store_explicit(&pin->word, pin->word >> 32 << 32, memory_order_release);
 }

@@ -33,7 +33,7 @@ struct gvds_seat {
 };
 
 /* Keeps one entry from being freed. A process keeps it between hits, and so keeps its line. */
-struct gvds_pin {
+struct gvds_cache_pin {
     _Alignas(GVDS_LINE_BYTES) _Atomic uint64_t word; /* the member, then the entry or 0 */
     _Atomic int64_t hits;
 };
@@ -129,7 +129,7 @@ struct gvds_segment {
     struct gvds_contents contents;
 
     struct gvds_seat seats[GVDS_SEATS];
-    struct gvds_pin pins[GVDS_PINS];
+    struct gvds_cache_pin pins[GVDS_PINS];
     gvds_ref pinned[GVDS_PINS]; /* the lock holder's sorted copy */
     struct gvds_guards fills, intents;
     struct gvds_renewal renewals[GVDS_RENEWALS];

@@ -130,7 +130,7 @@ static bool is_servable(const struct gvds_cache *cache, const struct gvds_cached
 }
 
 struct gvds_cached *gvds_store_find(struct gvds_cache *cache, struct gvds_digest key, bool is_note,
-                                    struct gvds_pin **pin)
+                                    struct gvds_cache_pin **pin)
 {
     /* Before the look-up: an era that settles after it would vouch for what its wipe dropped. */
     if (cache->segment->era != cache->segment->settled_era)
@@ -265,7 +265,7 @@ static void list(struct gvds_cache *cache, struct gvds_cached *entry)
 static bool finish_slowly(struct gvds_cache *cache, struct gvds_cached *entry,
                           const struct gvds_draft *draft)
 {
-    struct gvds_pin *pin = gvds_pin_take(cache, gvds_ref_of(cache->segment, entry));
+    struct gvds_cache_pin *pin = gvds_pin_take(cache, gvds_ref_of(cache->segment, entry));
     if (!pin)
         return true;
     gvds_store_unlock(cache);

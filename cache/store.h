@@ -9,7 +9,7 @@ void gvds_store_unlock(struct gvds_cache *cache);
 
 /* Without the lock. Pins the entry with this key, unless it has expired or there is none. */
 struct gvds_cached *gvds_store_find(struct gvds_cache *cache, struct gvds_digest key, bool is_note,
-                                    struct gvds_pin **pin);
+                                    struct gvds_cache_pin **pin);
 uint32_t gvds_store_period(const struct gvds_segment *segment);
 
 /* What an entry is made from. */

@@ -1,0 +1,6 @@
+foreach(part store processes)
+  add_executable(test_cache_${part} test_${part}.c support.c)
+  target_compile_options(test_cache_${part} PRIVATE -Wno-unused-parameter)
+  target_link_libraries(test_cache_${part} PRIVATE gvds PkgConfig::CMOCKA)
+  add_test(NAME cache_${part} COMMAND test_cache_${part})
+endforeach()
