@@ -20,7 +20,8 @@ from support.programs import Missing
 from support.segments import private_segment
 from support.servers import ServerSet, scratch_servers
 
-HIT_RATE = "eviction/hit-rate"
+# These need no server, and print their own tables.
+PROGRAMS = {"store/hit-rate": "cache_queues", "store/costs": "cache_store"}
 
 
 def set_up(servers: ServerSet, cases: list[Case], table_rows: int) -> dict[str, Server]:
@@ -90,7 +91,7 @@ def report(options: argparse.Namespace, cases: list[Case], stack: ExitStack) -> 
 def main() -> int:
     options = parse_options()
     every_case = RACES + TRIPS + MIXES
-    names = [name for name in (*(case.name for case in every_case), HIT_RATE)
+    names = [name for name in (*(case.name for case in every_case), *PROGRAMS)
              if any(pattern in name for pattern in options.patterns)]
     if options.list or not names:
         print("\n".join(names) or "No case matches: see --list")
@@ -100,9 +101,9 @@ def main() -> int:
     with private_segment(), ExitStack() as stack:
         cases = [case for case in every_case if case.name in names]
         is_right = not cases or report(options, cases, stack)
-        if HIT_RATE in names:
+        for program in filter(None, map(PROGRAMS.get, names)):
             print(flush=True)
-            is_right &= subprocess.run([odbc.BUILD / "bench/hit_rate"]).returncode == 0
+            is_right &= subprocess.run([odbc.BUILD / "bench" / program]).returncode == 0
     print(f"Finished in {time.monotonic() - start:.0f} s", file=sys.stderr)
     return 0 if is_right else 1
 

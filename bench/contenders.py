@@ -130,9 +130,9 @@ def csv_checksum(text: str) -> int:
     return checksum
 
 
-def restore(server: Server, table_rows: int) -> None:
+def restore(server: Server, table_rows: int, was_updated: bool = True) -> None:
     data.run(server, f"DELETE FROM items WHERE id >= {table_rows}",
-             "UPDATE items SET quantity = id % 1000 WHERE quantity < 0",
+             f"UPDATE items SET quantity = id % 1000 WHERE quantity < 0 AND {was_updated}",
              "VACUUM items" if server.name == "postgresql"
              else "SET GLOBAL innodb_max_purge_lag_wait = 0")  # waits for the purge
 
@@ -228,6 +228,6 @@ def run(contender: str, case: Case, plan: Plan, server: Server, port: int, scrat
         raise WrongResult(f"{contender}: {error}") from None
     finally:
         if writes:
-            restore(server, plan.table_rows)
+            restore(server, plan.table_rows, was_updated=case.work == "update")
     done = case.processes * plan.count * rows_per_operation(case.work, plan)
     return Sample(done / seconds, peak_mb)
