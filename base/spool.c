@@ -174,7 +174,7 @@ bool gvds_spool_read(struct gvds_spool *spool, size_t row, struct gvds_batch *ro
 bool gvds_spool_next(struct gvds_spool *spool, size_t *position, struct gvds_batch *rows,
                      struct gvds_diag *diag)
 {
-    size_t first;
+    size_t first = 0;
     if (*position >= spool->count) {
         gvds_batch_reset(rows, spool->width);
         return true;

@@ -92,18 +92,22 @@ static bool take_tls_switch(struct reader *reader, struct gvds_url_option option
     return true;
 }
 
+static bool take_tls_file(struct reader *reader, const char *path, const char **file)
+{
+    reader->settings->tls.required = true;
+    *file = gvds_path_resolve(reader->arena, reader->folder, path);
+    return *file;
+}
+
 static bool take_option(struct reader *reader, struct gvds_url_option option)
 {
     struct gvds_settings *settings = reader->settings;
-    const char **file = IS_ONE_OF(option.name, ca_options)     ? &settings->tls.ca_file
-                        : IS_ONE_OF(option.name, cert_options) ? &settings->tls.cert_file
-                        : IS_ONE_OF(option.name, key_options)  ? &settings->tls.key_file
-                                                               : NULL;
-    if (file) {
-        settings->tls.required = true;
-        *file = gvds_path_resolve(reader->arena, reader->folder, option.value);
-        return *file;
-    }
+    if (IS_ONE_OF(option.name, ca_options))
+        return take_tls_file(reader, option.value, &settings->tls.ca_file);
+    if (IS_ONE_OF(option.name, cert_options))
+        return take_tls_file(reader, option.value, &settings->tls.cert_file);
+    if (IS_ONE_OF(option.name, key_options))
+        return take_tls_file(reader, option.value, &settings->tls.key_file);
     if (IS_ONE_OF(option.name, tls_switches))
         return take_tls_switch(reader, option);
     if (gvds_name_equal(option.name, "user"))

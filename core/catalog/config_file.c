@@ -172,7 +172,7 @@ static bool read_path(struct reader *reader, const config_setting_t *setting, co
 static bool read_invalidation(struct reader *reader, const config_setting_t *setting,
                               const struct key *key, void *field)
 {
-    const char *word;
+    const char *word = "";
     if (!read_text(reader, setting, key, &word))
         return false;
     *(bool *)field = gvds_name_equal(word, "table");

@@ -322,7 +322,7 @@ bool gvds_locate_place(struct gvds_catalog *catalog, const struct gvds_table_nam
     struct search search = {.catalog = catalog, .call = call};
     struct gvds_source *source = NULL;
     struct gvds_name written;
-    struct gvds_listing *listing = find_home(&search, name, &source, &written)
+    struct gvds_listing *listing = find_home(&search, name, &source, &written) && source
                                        ? gvds_catalog_listing(source, GVDS_AGE_FRESH, call)
                                        : NULL;
     *schema = listing ? spell_schema(listing, source, written) : NULL;

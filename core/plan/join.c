@@ -295,7 +295,7 @@ struct gvds_node *gvds_plan_join(struct gvds_planner *planner, struct gvds_relat
         struct gvds_node *left = pair[0]->node, *right = pair[1]->node;
         struct gvds_relation *both = pair_up(&join, pair);
         struct gvds_exprs conditions = {0};
-        merge(&join, pair, (struct part){.relation = both});
+        merge(&join, pair, (struct part){both, .node = left});
         if (!both || !take_conditions(&join, both, &conditions) ||
             !(pair[0]->node = join_nodes(planner, left, right, GVDS_JOIN_INNER, conditions)))
             return NULL;

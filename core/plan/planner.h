@@ -109,7 +109,7 @@ struct gvds_node *gvds_plan_query(struct gvds_planner *planner, const struct gvd
 /* relation.c and join.c: the node has every column of `needs`, and has applied the filters. */
 struct gvds_node *gvds_plan_relation(struct gvds_planner *planner, struct gvds_relation *relation,
                                      struct gvds_exprs filters, struct gvds_exprs needs);
-struct gvds_node *gvds_plan_join(struct gvds_planner *planner, struct gvds_relation *join,
+struct gvds_node *gvds_plan_join(struct gvds_planner *planner, struct gvds_relation *relation,
                                  struct gvds_exprs filters, struct gvds_exprs needs);
 struct gvds_node *gvds_node_join(struct gvds_planner *planner, struct gvds_node *probe,
                                  struct gvds_node *build, struct gvds_exprs conditions);

@@ -8,9 +8,9 @@ size_t gvds_source_count(const struct gvds_session *session)
     return session->catalog.sources.count;
 }
 
-struct gvds_source_info gvds_source_info(const struct gvds_session *session, size_t index)
+struct gvds_source_info gvds_source_info(const struct gvds_session *session, size_t number)
 {
-    struct gvds_source *source = &session->catalog.sources.items[index];
+    struct gvds_source *source = &session->catalog.sources.items[number];
     struct gvds_diag ignored = {0};
     bool is_open = gvds_source_open(source, &ignored);
     gvds_diag_clear(&ignored);
@@ -41,21 +41,21 @@ static bool ask_version(const struct gvds_backend *backend, struct gvds_link *li
     return ping->version;
 }
 
-bool gvds_source_ping(struct gvds_session *session, size_t source, const char **version,
+bool gvds_source_ping(struct gvds_session *session, size_t number, const char **version,
                       double *latency_ms, struct gvds_arena *arena, struct gvds_call *call)
 {
     struct ping ping = {.arena = arena};
-    bool ok = gvds_source_ask(&session->catalog.sources.items[source], ask_version, &ping, call);
+    bool ok = gvds_source_ask(&session->catalog.sources.items[number], ask_version, &ping, call);
     *version = ping.version;
     *latency_ms = (double)ping.time_us / 1000;
     return gvds_diag_settle(&call->diag, ok);
 }
 
-bool gvds_source_list(struct gvds_session *session, size_t source, struct gvds_entries *entries,
+bool gvds_source_list(struct gvds_session *session, size_t number, struct gvds_entries *entries,
                       struct gvds_arena *arena, struct gvds_call *call)
 {
     struct gvds_listing *listing =
-        gvds_catalog_listing(&session->catalog.sources.items[source], GVDS_AGE_FRESH, call);
+        gvds_catalog_listing(&session->catalog.sources.items[number], GVDS_AGE_FRESH, call);
     bool ok = listing;
     for (size_t i = 0; ok && i < listing->entries.count; i++) {
         struct gvds_entry entry = listing->entries.items[i];
@@ -65,13 +65,13 @@ bool gvds_source_list(struct gvds_session *session, size_t source, struct gvds_e
     return gvds_diag_settle(&call->diag, ok);
 }
 
-bool gvds_source_describe(struct gvds_session *session, size_t index,
+bool gvds_source_describe(struct gvds_session *session, size_t number,
                           const struct gvds_entry *entries, size_t count,
                           struct gvds_table **tables, struct gvds_arena *arena,
                           struct gvds_call *call)
 {
     return gvds_diag_settle(&call->diag,
-                            gvds_catalog_describe(&session->catalog.sources.items[index], entries,
+                            gvds_catalog_describe(&session->catalog.sources.items[number], entries,
                                                   count, tables, arena, call));
 }
 

@@ -39,11 +39,11 @@ bool gvds_session_cache_clear(struct gvds_session *session, const struct gvds_ta
     return true;
 }
 
-const char *gvds_source_cache_advice(struct gvds_session *session, size_t source,
+const char *gvds_source_cache_advice(struct gvds_session *session, size_t number,
                                      struct gvds_arena *arena)
 {
     struct gvds_buffer text = {0};
-    gvds_cache_advise(&text, session, &session->catalog.sources.items[source]);
+    gvds_cache_advise(&text, session, &session->catalog.sources.items[number]);
     const char *advice = text.failed ? NULL : gvds_arena_text(arena, text.bytes, text.size);
     gvds_buffer_free(&text);
     return advice;

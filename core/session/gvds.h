@@ -109,16 +109,16 @@ struct gvds_source_info {
     bool is_default, is_system, has_foreign_keys;
 };
 size_t gvds_source_count(const struct gvds_session *session);
-struct gvds_source_info gvds_source_info(const struct gvds_session *session, size_t source);
+struct gvds_source_info gvds_source_info(const struct gvds_session *session, size_t number);
 
 /* Connects if needed, then times one round trip. */
-bool gvds_source_ping(struct gvds_session *session, size_t source, const char **version,
+bool gvds_source_ping(struct gvds_session *session, size_t number, const char **version,
                       double *latency_ms, struct gvds_arena *arena, struct gvds_call *call);
 /* Asks the source now, and appends copies. */
-bool gvds_source_list(struct gvds_session *session, size_t source, struct gvds_entries *entries,
+bool gvds_source_list(struct gvds_session *session, size_t number, struct gvds_entries *entries,
                       struct gvds_arena *arena, struct gvds_call *call);
 /* Asks the source now. tables[i] is a copy for entries[i], or NULL if that is gone. */
-bool gvds_source_describe(struct gvds_session *session, size_t source,
+bool gvds_source_describe(struct gvds_session *session, size_t number,
                           const struct gvds_entry *entries, size_t count,
                           struct gvds_table **tables, struct gvds_arena *arena,
                           struct gvds_call *call);
@@ -140,5 +140,5 @@ bool gvds_session_cache_stats(struct gvds_session *session, struct gvds_cache_st
 bool gvds_session_cache_clear(struct gvds_session *session, const struct gvds_table_name *table,
                               size_t *dropped, struct gvds_call *call);
 /* Whether and how a source is cached, and which setting would cache it. List its tables first. */
-const char *gvds_source_cache_advice(struct gvds_session *session, size_t source,
+const char *gvds_source_cache_advice(struct gvds_session *session, size_t number,
                                      struct gvds_arena *arena);

@@ -6,8 +6,8 @@ struct gvds_session *gvds_session_open(const struct gvds_options *options, struc
 {
     struct gvds_session *session = calloc(1, sizeof *session);
     struct gvds_endpoint *status = session ? gvds_status_endpoint(session) : NULL;
-    if (!gvds_diag_settle(&call->diag, status && gvds_catalog_open(&session->catalog, options,
-                                                                   status, &call->diag))) {
+    if (!status || !gvds_catalog_open(&session->catalog, options, status, &call->diag)) {
+        gvds_diag_settle(&call->diag, false);
         gvds_session_close(session);
         return NULL;
     }

@@ -39,7 +39,8 @@ struct gvds_statement *gvds_statement_prepare(struct gvds_session *session, cons
     struct gvds_shape *shape = gvds_shape_get(&session->plans, text, size, &call->diag);
     struct gvds_statement *statement =
         shape ? calloc(1, sizeof *statement + shape->param_count * sizeof *statement->kinds) : NULL;
-    if (!gvds_diag_settle(&call->diag, statement) || !statement) {
+    if (!statement) {
+        gvds_diag_settle(&call->diag, false);
         gvds_shape_release(shape);
         return NULL;
     }

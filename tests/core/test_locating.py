@@ -16,7 +16,8 @@ def two(make_source):
 
 
 def test_names_of_every_length_find_the_table(connect, mariadb, sqlite):
-    mariadb.run("CREATE TABLE user (name varchar(9))", "INSERT INTO user VALUES ('a'), ('a'), ('c')")
+    mariadb.run("CREATE TABLE user (name varchar(9))",
+                "INSERT INTO user VALUES ('a'), ('a'), ('c')")
     db = connect(shop=mariadb, notes=sqlite)
     address = f"'{mariadb.host}:{mariadb.port}'"
     for name in ("user", "USER", "shop.user", f"{mariadb.name}.user", f"shop.{mariadb.name}.user",
@@ -36,7 +37,8 @@ def test_columns_choose_between_candidates_for_reading_only(connect, two):
     db = connect(a=two[0], b=two[1])
     assert rows(db, "SELECT blue FROM t") == [("b",)]
     assert rows(db, "SELECT id FROM t WHERE red = 'a'") == [(1,)]
-    for statement in ("SELECT id FROM t", "UPDATE t SET blue = 'x'", "DELETE FROM t WHERE red = 'a'"):
+    for statement in ("SELECT id FROM t", "UPDATE t SET blue = 'x'",
+                      "DELETE FROM t WHERE red = 'a'"):
         with fails("42000", "a.main.t", "b.main.t"):
             db.execute(statement)
 

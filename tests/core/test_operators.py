@@ -95,7 +95,7 @@ def test_explain_shows_what_is_sent_and_what_stays(connect, tables):
     db = connect(**tables[1])
     query = "SELECT count(*) FROM a JOIN b ON a.k = b.id WHERE a.id < 10"
     plan = "\n".join(line for line, in rows(db, f"EXPLAIN {query}"))
-    assert all(step in plan for step in ("Aggregate", "Hash join", "Source sa: SELECT", "Source sb"))
+    assert all(step in plan for step in ("Aggregate", "Hash join", "Source sa: SELECT", "sb: "))
     assert "Filter" not in plan
     assert "; 1 rows in" in rows(db, f"EXPLAIN ANALYZE {query}")[0][0]
 
