@@ -6,6 +6,7 @@ struct part {
     struct gvds_relation *relation;
     struct gvds_source *source; /* if it runs there as one fragment */
     struct gvds_node *node;
+    double rows; /* an estimate */
 };
 
 struct condition {
@@ -246,6 +247,7 @@ static bool plan_parts(struct inner_join *join, struct gvds_exprs above)
                          : gvds_plan_relation(planner, part->relation, filters, needs);
         if (!part->node)
             return false;
+        part->rows = part->node->rows;
     }
     return true;
 }
@@ -253,7 +255,7 @@ static bool plan_parts(struct inner_join *join, struct gvds_exprs above)
 /* An equality is taken to link a key of the smaller table with references to it in the larger. */
 static double estimate_joined(const struct condition *condition, struct part *pair[2])
 {
-    double left = pair[0]->node->rows, right = pair[1]->node->rows, keys = 0;
+    double left = pair[0]->rows, right = pair[1]->rows, keys = 0;
     if (condition->expr->op != GVDS_OP_EQ)
         return left * right / 3;
     GVDS_EACH(column, condition->reach.free) {
@@ -277,7 +279,7 @@ static double choose_pair(struct inner_join *join, struct part *best[2])
             memcpy(best, pair, sizeof pair);
         }
     }
-    return fewest < 0 ? best[0]->node->rows * best[1]->node->rows : fewest;
+    return fewest < 0 ? best[0]->rows * best[1]->rows : fewest;
 }
 
 struct gvds_node *gvds_plan_join(struct gvds_planner *planner, struct gvds_relation *relation,
@@ -295,7 +297,7 @@ struct gvds_node *gvds_plan_join(struct gvds_planner *planner, struct gvds_relat
         struct gvds_node *left = pair[0]->node, *right = pair[1]->node;
         struct gvds_relation *both = pair_up(&join, pair);
         struct gvds_exprs conditions = {0};
-        merge(&join, pair, (struct part){both, .node = left});
+        merge(&join, pair, (struct part){both, .rows = rows});
         if (!both || !take_conditions(&join, both, &conditions) ||
             !(pair[0]->node = join_nodes(planner, left, right, GVDS_JOIN_INNER, conditions)))
             return NULL;
