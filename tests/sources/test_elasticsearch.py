@@ -135,7 +135,7 @@ def test_a_misfit_fails_once_and_widens_the_column(opensearch, connect):
     index = opensearch.create("bolt", {"grade": "integer"},
                               {str(n): {"grade": 5} for n in range(3000)})
     opensearch.client.load(index, {"last": {"grade": [2, 9]}})
-    db = connect(s=opensearch)
+    db = connect(s=opensearch, options={"Cache": "off"})  # a fill would read ahead, and plan again
     query = f"select id, grade from {index}"
     with fails("22018", "grade", "key last", "array"):
         rows(db, query)
@@ -184,7 +184,7 @@ def test_no_window_or_bucket_cap_cuts_a_result(large, sqlite, connect):
 def test_a_small_result_takes_one_small_round_trip(large, relay, connect, query, count):
     source, index = large
     link = relay(source)
-    db = connect(s=link)
+    db = connect(s=link, options={"Cache": "off"})
     for _ in ("warm", "counted"):
         link.reset()
         assert len(rows(db, query.format(index))) == count

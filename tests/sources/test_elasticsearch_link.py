@@ -139,7 +139,8 @@ def test_a_scroll_that_is_cut_fails(source, relay, connect):
     index = source.create("long", {"n": "long"}, {str(n): {"n": n} for n in range(3000)},
                           max_result_window=500)
     link = relay(source)
-    cursor = connect(s=link).execute(f"select id, n from {index}")
+    db = connect(s=link, options={"Cache": "off"})  # a fill would read ahead
+    cursor = db.execute(f"select id, n from {index}")
     cursor.fetchone()
     link.cut_after(0)
     with fails("08S01"):

@@ -152,7 +152,7 @@ def test_a_created_table_reads_back_as_declared(db, opensearch):
     for state, rest in (("23000", "(z, name) values (1, 'a')"), ("23000", "(z) values (2)"),
                         ("23000", "(name) values ('a')"),
                         ("22001", "(z, name) values (2, 'toolong')"),
-                        ("23000", "(_id, z, name) values ('3', 2, 'a')"),
+                        ("42000", "(_id, z, name) values ('3', 2, 'a')"),
                         ("23000", """(_doc) values ('{"z": 1, "name": "a"}')"""),
                         ("22018", """(_doc) values ('{"z": [2], "name": "a"}')"""),
                         ("22003", "(z, name, ratio) values (2, 'a', 'NaN')")):

@@ -94,7 +94,7 @@ def test_a_misfit_never_passes_a_filter(sqlite, connect):
 def test_a_late_misfit_fails_once(sqlite, connect):
     sqlite.run("CREATE TABLE t (id INTEGER PRIMARY KEY, n INTEGER)")
     sqlite.insert("t", [(id, id if id < 20000 else 0.5) for id in range(20001)])
-    db = connect(s=sqlite)
+    db = connect(s=sqlite, options={"Cache": "off"})  # a fill would read ahead, and plan again
     with fails("22018", '"n"', "id = 20000", "double precision"):
         rows(db, "SELECT n FROM t")
     assert rows(db, "SELECT n FROM t")[-2:] == [(19999.0,), (0.5,)]
