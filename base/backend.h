@@ -246,4 +246,9 @@ struct gvds_backend {
      */
     bool (*check)(struct gvds_link *link, const struct gvds_program *program,
                   struct gvds_change_token *token, struct gvds_call *call);
+    /*
+     * The environment variables from which its library completes a login, ending with NULL; or
+     * NULL. Processes in which they differ share no results.
+     */
+    const char *const *login_variables;
 };

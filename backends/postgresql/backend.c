@@ -31,6 +31,12 @@ static void facts(struct gvds_link *link, struct gvds_server_facts *facts)
     *facts = link->facts;
 }
 
+static const char *const login_variables[] = {
+    "PGDATABASE",   "PGHOSTADDR",           "PGOPTIONS", "PGPASSWORD",
+    "PGSERVICE",    "PGSERVICEFILE",        "PGSSLCERT", "PGSSLKEY",
+    "PGSYSCONFDIR", "PGTARGETSESSIONATTRS", "PGUSER",    NULL,
+};
+
 const struct gvds_backend gvds_backend = {
     .abi = GVDS_BACKEND_ABI,
     .capabilities = GVDS_CAN_ROLL_BACK_DDL | GVDS_CAN_LOOK_UP_KEYS | GVDS_CAN_HAVE_FOREIGN_KEYS,
@@ -51,5 +57,6 @@ const struct gvds_backend gvds_backend = {
     .cancel = gvds_pg_cancel,
     .transactions = &gvds_pg_transactions,
     .facts = facts,
+    .login_variables = login_variables,
     .check = gvds_pg_check,
 };

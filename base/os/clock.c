@@ -11,7 +11,7 @@ static int64_t read_us(clockid_t clock)
 
 int64_t gvds_clock_us(void)
 {
-    return read_us(CLOCK_MONOTONIC);
+    return read_us(CLOCK_BOOTTIME); /* a lease must also run out while the machine sleeps */
 }
 
 int64_t gvds_clock_ms(void)

@@ -77,6 +77,11 @@ static bool make_key(struct gvds_endpoint *endpoint, const struct gvds_source_co
     for (size_t i = 0; i < GVDS_COUNT(parts); i++)
         gvds_buffer_format(&key, " %zu:%s", parts[i] ? strlen(parts[i]) : 0,
                            parts[i] ? parts[i] : "");
+    for (const char *const *name = endpoint->backend->login_variables; name && *name; name++) {
+        const char *value = getenv(*name);
+        if (value)
+            gvds_buffer_format(&key, " %s=%zu:%s", *name, strlen(value), value);
+    }
     endpoint->key = key.failed ? NULL : gvds_arena_text(&endpoint->arena, key.bytes, key.size);
     gvds_buffer_free(&key);
     return endpoint->key;

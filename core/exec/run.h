@@ -9,8 +9,10 @@ struct gvds_run;
 
 /* One scan, in one execution. */
 struct gvds_scan_log {
-    struct gvds_outcome asked, outcome;
-    bool has_run;
+    struct gvds_outcome asked;
+    struct gvds_change_token token; /* of all its runs, as is the expiry */
+    int64_t expires_ms;
+    bool has_run, has_ended;
     bool is_sound; /* it saw just what any other connection with its login would */
 };
 

@@ -29,13 +29,25 @@ static struct gvds_scan_log *log_of(const struct scan *scan)
     return &scan->op.run->scans[scan->op.node->scan_index];
 }
 
+/* A scan may run many times. A token vouches for its rows only if every run had the same one. */
+static void log_outcome(struct gvds_scan_log *log, const struct gvds_outcome *outcome)
+{
+    if (!log->has_ended)
+        log->token = outcome->token;
+    else if (memcmp(&log->token, &outcome->token, sizeof log->token) != 0)
+        log->token = (struct gvds_change_token){0};
+    if (outcome->expires_ms && (!log->expires_ms || outcome->expires_ms < log->expires_ms))
+        log->expires_ms = outcome->expires_ms;
+    log->has_ended = true;
+}
+
 static void end(struct scan *scan)
 {
     scan->state = SCAN_ENDED;
     if (scan->exchange.source->holder == &scan->holder)
         scan->exchange.source->holder = NULL;
     gvds_run_heed(scan->op.run, &scan->exchange.outcome);
-    log_of(scan)->outcome = scan->exchange.outcome;
+    log_outcome(log_of(scan), &scan->exchange.outcome);
 }
 
 static void abandon(struct scan *scan)
@@ -102,9 +114,10 @@ static bool start(struct scan *scan)
         scan->exchange.params = &scan->keys;
     }
     struct gvds_scan_log *log = log_of(scan);
+    log->is_sound = (log->is_sound || !log->has_run) &&
+                    node->source->transaction == GVDS_SOURCE_IDLE &&
+                    !node->source->is_link_personal;
     log->has_run = true;
-    log->is_sound =
-        node->source->transaction == GVDS_SOURCE_IDLE && !node->source->is_link_personal;
     if (log->is_sound)
         scan->exchange.asked = log->asked;
     if (!gvds_exchange_start(&scan->exchange, run->call)) {

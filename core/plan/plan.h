@@ -53,8 +53,9 @@ struct gvds_write_step {
 /* How a plan has fared with the cache. */
 struct gvds_plan_record {
     bool has_digest;
-    struct gvds_digest digest; /* of all that its results' keys share */
-    int64_t run_us;            /* of the last fill */
+    struct gvds_digest digest;      /* of all that its results' keys share */
+    int64_t run_us;                 /* of the last fill */
+    struct gvds_digest views_token; /* under which its views were last found unchanged */
     unsigned failed_checks, executions_to_skip;
 };
 

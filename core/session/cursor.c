@@ -178,14 +178,14 @@ static void store_fill(struct gvds_cursor *cursor)
     for (size_t i = 0; i < run->plan->scans.count; i++) {
         const struct gvds_scan_log *scan = &run->scans[i];
         const struct gvds_source *source = run->plan->scans.items[i]->source;
-        stamps[i] = (struct gvds_stamp){gvds_token_digest(source, scan->outcome.token),
+        stamps[i] = (struct gvds_stamp){gvds_token_digest(source, scan->token),
                                         scan->has_run ? cursor->fill_start_ms : GVDS_NEVER_READ};
         /* A scan that starts late may find its source in a transaction. */
         is_servable &=
             !scan->has_run ||
             (scan->is_sound && (source->config->max_staleness_ms || stamps[i].token.words[0]));
-        if (scan->outcome.expires_ms && (!expires_ms || scan->outcome.expires_ms < expires_ms))
-            expires_ms = scan->outcome.expires_ms;
+        if (scan->expires_ms && (!expires_ms || scan->expires_ms < expires_ms))
+            expires_ms = scan->expires_ms;
     }
     if (is_servable)
         gvds_fill_store(cursor->fill, stamps, run->plan->scans.count, expires_ms);
@@ -194,11 +194,14 @@ static void store_fill(struct gvds_cursor *cursor)
     cursor->fill = NULL;
 }
 
-static void stop_running(struct gvds_cursor *cursor)
+static void stop_running(struct gvds_cursor *cursor, const struct gvds_diag *diag)
 {
-    if (cursor->is_running)
-        gvds_run_stop(cursor->run);
+    if (!cursor->is_running)
+        return;
+    gvds_run_stop(cursor->run);
     cursor->is_running = false;
+    if (cursor->run->plan->passed_to.count)
+        gvds_transaction_passed_through(cursor->session, cursor->run->plan, &cursor->passed, diag);
 }
 
 static const struct gvds_batch *run_on(struct gvds_cursor *cursor, struct gvds_call *call)
@@ -206,12 +209,17 @@ static const struct gvds_batch *run_on(struct gvds_cursor *cursor, struct gvds_c
     const struct gvds_batch *rows = gvds_run_next(cursor->run, call);
     if (cursor->fill && (!rows || (rows->count && !gvds_fill_add(cursor->fill, rows))))
         abandon_fill(cursor);
-    if (rows && !rows->count) {
-        stop_running(cursor);
+    if (!rows || !rows->count) {
+        stop_running(cursor, &call->diag);
         if (cursor->fill)
             store_fill(cursor);
     }
     return rows;
+}
+
+static bool holds_others_up(const struct gvds_cursor *cursor)
+{
+    return cursor->fill || cursor->passed.is_announced;
 }
 
 /* A client may fetch slowly, or stop after one row, so a small result is completed at once. */
@@ -219,7 +227,7 @@ static bool read_ahead(struct gvds_cursor *cursor)
 {
     struct gvds_run *run = cursor->run;
     gvds_batch_reset(&cursor->rows, run->plan->root->columns.count);
-    while (cursor->fill && gvds_batch_bytes(&cursor->rows) < READ_AHEAD_BYTES) {
+    while (holds_others_up(cursor) && gvds_batch_bytes(&cursor->rows) < READ_AHEAD_BYTES) {
         const struct gvds_batch *rows = run_on(cursor, run->call);
         if (!rows)
             return false;
@@ -247,9 +255,13 @@ bool gvds_cursor_open(struct gvds_cursor *cursor, struct gvds_session *session,
         return true;
     }
     cursor->is_running = true;
-    if (!gvds_run_compute_params(run) || !gvds_run_start(run))
+    if (!gvds_effects_announce_passed(&cursor->passed, &session->catalog, run->plan) ||
+        !gvds_run_compute_params(run) || !gvds_run_start(run)) {
+        stop_running(cursor, &run->call->diag);
         return false;
-    return cursor->fill ? read_ahead(cursor) : (cursor->ready = run_on(cursor, run->call)) != NULL;
+    }
+    return holds_others_up(cursor) ? read_ahead(cursor)
+                                   : (cursor->ready = run_on(cursor, run->call)) != NULL;
 }
 
 const struct gvds_batch *gvds_cursor_fetch(struct gvds_cursor *cursor, struct gvds_call *call)
@@ -280,10 +292,8 @@ void gvds_cursor_close(struct gvds_cursor *cursor)
         return;
     if (cursor->is_hit)
         gvds_hit_release(cache_of(cursor), &cursor->hit, false);
-    stop_running(cursor);
+    stop_running(cursor, NULL);
     abandon_fill(cursor);
-    if (cursor->run->plan->passed_to.count)
-        gvds_transaction_passed_through(cursor->session, cursor->run->plan);
     if (gvds_batch_bytes(&cursor->rows) > GVDS_BATCH_BYTES)
         gvds_batch_free(&cursor->rows);
     cursor->is_hit = false;
@@ -296,4 +306,5 @@ void gvds_cursor_free(struct gvds_cursor *cursor)
     gvds_batch_free(&cursor->rows);
     gvds_buffer_free(&cursor->key_bytes);
     gvds_arena_free(&cursor->scratch);
+    gvds_arena_free(&cursor->passed.arena);
 }

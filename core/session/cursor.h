@@ -14,6 +14,7 @@ struct gvds_cursor {
     struct gvds_hit hit;
     struct gvds_fill *fill;
     int64_t fill_start_ms;
+    struct gvds_effects passed; /* of native text and unknown functions, while they run */
     struct gvds_buffer key_bytes;
     struct gvds_arena scratch;
 };

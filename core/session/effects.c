@@ -55,11 +55,23 @@ void gvds_effects_announce(struct gvds_effects *effects, const struct gvds_catal
     effects->is_announced = true;
 }
 
+bool gvds_effects_announce_passed(struct gvds_effects *effects, const struct gvds_catalog *catalog,
+                                  const struct gvds_plan *plan)
+{
+    GVDS_EACH(source, plan->passed_to)
+        if (!gvds_effects_add_source(effects, *source))
+            return false;
+    gvds_effects_announce(effects, catalog);
+    return true;
+}
+
+/* A query that is given up says nothing of its outcome, though its native text may be a write. */
 static bool leaves_doubt(const struct gvds_diag *diag)
 {
     static const char *const states[] = {GVDS_STATE_OUTCOME_UNKNOWN, GVDS_STATE_COMMIT_UNKNOWN,
-                                         GVDS_STATE_LINK_LOST};
-    for (size_t i = 0; i < diag->errors; i++)
+                                         GVDS_STATE_LINK_LOST, GVDS_STATE_TIMEOUT,
+                                         GVDS_STATE_CANCELLED};
+    for (size_t i = 0; diag && i < diag->errors; i++)
         for (size_t s = 0; s < GVDS_COUNT(states); s++)
             if (strcmp(diag->records[i].state, states[s]) == 0)
                 return true;

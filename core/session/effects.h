@@ -19,6 +19,9 @@ bool gvds_effects_add_rows(struct gvds_effects *effects, const struct gvds_plan 
                            const struct gvds_value *params);
 /* Call just before the writes can become visible. Add nothing after it. */
 void gvds_effects_announce(struct gvds_effects *effects, const struct gvds_catalog *catalog);
-/* Call once they have, or will not. An error in `diag` may leave that in doubt. Leaves none. */
+/* Adds and announces all that the plan's native text and unknown functions could write. */
+bool gvds_effects_announce_passed(struct gvds_effects *effects, const struct gvds_catalog *catalog,
+                                  const struct gvds_plan *plan);
+/* Call once they have, or will not. An error in `diag`, if given, may leave that in doubt. */
 void gvds_effects_settle(struct gvds_effects *effects, const struct gvds_catalog *catalog,
                          const struct gvds_diag *diag);

@@ -177,7 +177,34 @@ static bool check_token(const struct gvds_node *scan, struct gvds_digest stamped
     return true;
 }
 
-bool gvds_check_freshness(const struct gvds_plan *plan, const struct gvds_hit *hit,
+/*
+ * The write that moved the token may have redefined a view, so that it now reads the clock. A
+ * description read between the fill and an unchanged token is the one that the fill ran with.
+ */
+static bool check_views(struct gvds_plan *plan, const struct gvds_hit *hit,
+                        enum gvds_freshness *freshness, struct gvds_call *call)
+{
+    struct gvds_digest token = {0};
+    for (size_t i = 0; i < hit->stamp_count; i++)
+        token.words[i % 2] += hit->stamps[i].token.words[0];
+    if (same_token(token, plan->record.views_token))
+        return true;
+    GVDS_EACH(use, plan->uses) {
+        struct gvds_known_table *known;
+        if (!use->known->table->is_view || use->source->config->max_staleness_ms)
+            continue;
+        if (!gvds_catalog_table(use->source, &use->known->entry, GVDS_AGE_FRESH, &known, call))
+            return false;
+        if (known != use->known)
+            *freshness = GVDS_OUTDATED;
+        gvds_known_table_release(known);
+    }
+    if (*freshness == GVDS_FRESH)
+        plan->record.views_token = token;
+    return true;
+}
+
+bool gvds_check_freshness(struct gvds_plan *plan, const struct gvds_hit *hit,
                           enum gvds_freshness *freshness, struct gvds_call *call)
 {
     int64_t now_ms = gvds_clock_ms();
@@ -197,6 +224,8 @@ bool gvds_check_freshness(const struct gvds_plan *plan, const struct gvds_hit *h
             *freshness = GVDS_UNPROVEN;
         due[due_count++] = i;
     }
+    if (*freshness == GVDS_FRESH && due_count && !check_views(plan, hit, freshness, call))
+        return false;
     for (size_t j = 0; *freshness == GVDS_FRESH && j < due_count; j++)
         if (!check_token(plan->scans.items[due[j]], hit->stamps[due[j]].token, freshness, call))
             return false;

@@ -46,5 +46,5 @@ enum gvds_freshness {
     GVDS_OUTDATED,
 };
 /* Asks each source whose lease has ended for its token. The entry has a stamp for each scan. */
-bool gvds_check_freshness(const struct gvds_plan *plan, const struct gvds_hit *hit,
+bool gvds_check_freshness(struct gvds_plan *plan, const struct gvds_hit *hit,
                           enum gvds_freshness *freshness, struct gvds_call *call);

@@ -22,6 +22,7 @@ struct gvds_session {
     enum gvds_isolation begun_isolation;
     struct gvds_source *written;
     bool has_defined, has_grown; /* its end changes what is known of `written` */
+    bool may_have_defined;       /* with native text */
     struct gvds_overlay overlay;
     struct gvds_effects deferred;  /* of writes that become visible at the commit */
     struct gvds_effects immediate; /* of the statement that is running, if it commits by itself */
@@ -44,9 +45,9 @@ bool gvds_transaction_is_aborted(const struct gvds_session *session);
 bool gvds_transaction_is_open(const struct gvds_session *session);
 /* Brings into the transaction the sources that the plan's reading calls for. */
 bool gvds_transaction_admit_reads(struct gvds_session *session, const struct gvds_plan *plan);
-/* Call when the plan's native text or unknown functions have run: they may have written anything.
- */
-void gvds_transaction_passed_through(struct gvds_session *session, const struct gvds_plan *plan);
+/* Settles the effects of a query's native text and unknown functions, once they have run. */
+void gvds_transaction_passed_through(struct gvds_session *session, const struct gvds_plan *plan,
+                                     struct gvds_effects *effects, const struct gvds_diag *diag);
 /* Runs a write or a definition, so that it takes effect whole or not at all. */
 bool gvds_transaction_write(struct gvds_session *session, struct gvds_run *run,
                             const struct gvds_batch *sets, int64_t *changed_rows);

@@ -76,10 +76,13 @@ bool gvds_transaction_end(struct gvds_session *session, bool commit, struct gvds
         if (session->has_grown)
             gvds_metadata_note_growth(&written->endpoint->metadata);
     }
+    if (session->may_have_defined && session->catalog.cache)
+        gvds_cache_new_epoch(session->catalog.cache);
     gvds_effects_settle(&session->deferred, &session->catalog, &call->diag);
     gvds_overlay_clear(&session->overlay);
     session->written = NULL;
     session->is_begun = session->has_defined = session->has_grown = false;
+    session->may_have_defined = false;
     return ok;
 }
 
@@ -100,16 +103,16 @@ bool gvds_transaction_admit_reads(struct gvds_session *session, const struct gvd
     return true;
 }
 
-void gvds_transaction_passed_through(struct gvds_session *session, const struct gvds_plan *plan)
+void gvds_transaction_passed_through(struct gvds_session *session, const struct gvds_plan *plan,
+                                     struct gvds_effects *effects, const struct gvds_diag *diag)
 {
-    GVDS_EACH(source, plan->passed_to) {
-        struct gvds_footprint all = {(*source)->server, .has_all_columns = true};
-        struct gvds_intent intent = {0};
-        if (!session->catalog.cache || !all.server)
-            continue;
-        gvds_intent_begin(session->catalog.cache, &intent, (struct gvds_footprints){&all, 1, 1});
-        gvds_intent_end(session->catalog.cache, &intent, false);
-    }
+    /* Native text that gives no columns may have made a trigger or a view. */
+    bool may_define =
+        plan->bound->request.kind == GVDS_REQUEST_SELECT && !plan->bound->columns.count;
+    if (may_define && session->catalog.cache)
+        gvds_cache_new_epoch(session->catalog.cache);
+    session->may_have_defined |= may_define && gvds_in_transaction(session);
+    gvds_effects_settle(effects, &session->catalog, diag);
 }
 
 static bool is_undoable(const struct gvds_bound *bound)
@@ -230,11 +233,14 @@ bool gvds_transaction_write(struct gvds_session *session, struct gvds_run *run,
                          "this transaction has written to source \"%s\", and cannot also write to "
                          "source \"%s\" atomically; commit first, or turn autocommit on",
                          session->written->name, source->name);
-    bool ok = (!is_undoable(bound)     ? define_at_once
+    struct gvds_effects passed = {0};
+    bool ok = gvds_effects_announce_passed(&passed, &session->catalog, run->plan) &&
+              (!is_undoable(bound)     ? define_at_once
                : backend->transactions ? write_rows
                                        : write_records)(session, run, sets, changed_rows);
     gvds_effects_settle(&session->immediate, &session->catalog, &run->call->diag);
-    gvds_transaction_passed_through(session, run->plan);
+    gvds_effects_settle(&passed, &session->catalog, &run->call->diag);
+    gvds_arena_free(&passed.arena);
     if (ok && is_undoable(bound) && gvds_in_transaction(session)) {
         session->written = source;
         session->has_defined |= defines;
