@@ -94,7 +94,8 @@ static SQLRETURN statement_field(const struct gvds_stmt *stmt, SQLSMALLINT id,
                                  struct gvds_output value)
 {
     struct function function = {SQL_DIAG_UNKNOWN_STATEMENT, ""};
-    if (stmt->description && stmt->description->verb == GVDS_VERB_REQUEST)
+    if (stmt->description && stmt->description->verb == GVDS_VERB_REQUEST &&
+        stmt->description->request < GVDS_COUNT(functions))
         function = functions[stmt->description->request];
     if (id == SQL_DIAG_DYNAMIC_FUNCTION)
         return give_text(value, function.name);

@@ -32,6 +32,8 @@ static bool make_targets(struct gvds_stmt *stmt)
 {
     const struct gvds_desc *ard = stmt->ard;
     stmt->targets.count = 0;
+    stmt->targets_made_at = 0;
+    stmt->targets_width = stmt->columns.count;
     for (size_t i = 0; i < ard->records.count && i < stmt->columns.count; i++) {
         const struct gvds_binding *binding = &ard->records.items[i];
         if (!binding->data && !binding->indicator)

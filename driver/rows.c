@@ -5,6 +5,17 @@
 #include "base/spool.h"
 #include "driver/statement.h"
 
+/* A statement that runs again seldom changes its columns. */
+static bool targets_still_fit(const struct gvds_stmt *stmt)
+{
+    if (stmt->targets_width != stmt->columns.count)
+        return false;
+    GVDS_EACH(target, stmt->targets)
+        if (target->kind != stmt->columns.items[target->column].type.kind)
+            return false;
+    return true;
+}
+
 static void start(struct gvds_stmt *stmt)
 {
     struct gvds_rows *rows = &stmt->rows;
@@ -14,7 +25,8 @@ static void start(struct gvds_stmt *stmt)
     rows->total = rows->first = rows->end = 0;
     rows->start = -1;
     rows->stride = rows->count = rows->position = 0;
-    stmt->targets_made_at = 0;
+    if (!targets_still_fit(stmt))
+        stmt->targets_made_at = 0;
 }
 
 static void take(struct gvds_stmt *stmt, const struct gvds_batch *batch)

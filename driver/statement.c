@@ -194,7 +194,12 @@ bool gvds_stmt_describe_parameter(struct gvds_stmt *stmt, SQLUSMALLINT number, S
         stmt->twin ? gvds_statement_describe(stmt->twin, call) : NULL;
     if (!description)
         return false;
-    put_type(dbc, description->params.items[number - 1], type, size, digits);
+    struct gvds_type place = description->params.items[number - 1];
+    put_type(dbc, place, type, size, digits);
+    /* pyodbc would give every value a buffer of a nominal size, and refuse a longer one. */
+    SQLSMALLINT code = gvds_type_facts(place, dbc).code;
+    if (code == SQL_WLONGVARCHAR || code == SQL_LONGVARBINARY)
+        GVDS_PUT(size, 0);
     GVDS_PUT(nullable, SQL_NULLABLE);
     return true;
 }

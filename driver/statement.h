@@ -80,6 +80,7 @@ struct gvds_stmt {
 
     struct gvds_arena arena; /* for the two lists below */
     struct GVDS_LIST(struct gvds_target) targets;
+    size_t targets_width;     /* of the result that they were made for */
     uint64_t targets_made_at; /* the connection's `binding_changes` then; 0 if they are stale */
     struct GVDS_LIST(struct gvds_parameter) parameters;
 

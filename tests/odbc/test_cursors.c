@@ -74,6 +74,22 @@ static void an_indicator_may_be_bound_alone(void **state)
     assert_int_equal(length, SQL_NULL_DATA);
 }
 
+static void bindings_serve_results_of_other_types(void **state)
+{
+    (void)state;
+    double numbers[2] = {0};
+    OK(SQLBindCol(stmt, 1, SQL_C_DOUBLE, &numbers[0], 0, NULL));
+    OK(SQLBindCol(stmt, 2, SQL_C_DOUBLE, &numbers[1], 0, NULL));
+    const char *queries[] = {"select 1::float8", "select 2::float8, 2", "select '3', 3.0",
+                             "select 4"};
+    const double seconds[] = {0, 2, 3, 3};
+    for (int i = 0; i < 4; i++) {
+        OK(run(queries[i]));
+        OK(SQLFetch(stmt));
+        assert_true(numbers[0] == i + 1 && numbers[1] == seconds[i]);
+    }
+}
+
 /* Over 9000 rows in rowsets of 3. A `first` of 0 is SQL_NO_DATA. */
 static const struct move {
     SQLSMALLINT direction;
@@ -179,6 +195,7 @@ int main(void)
         TEST(a_rowset_may_span_batches),
         TEST(each_row_has_its_own_status),
         TEST(an_indicator_may_be_bound_alone),
+        TEST(bindings_serve_results_of_other_types),
         TEST(a_static_cursor_scrolls_over_a_snapshot),
         TEST(max_rows_ends_a_forward_only_cursor),
         TEST(a_result_that_fails_never_ends_quietly),

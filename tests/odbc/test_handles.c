@@ -1,7 +1,7 @@
 /* Descriptors, diagnostics, connections and the setup library. */
 #include "tests/odbc/fixture.h"
 
-#include <odbcinst.h>
+#include <odbcinstext.h>
 
 static SQLHDESC descriptor(SQLINTEGER attribute)
 {
@@ -155,6 +155,18 @@ static void the_setup_library_keeps_dsns(void **state)
     assert_false(SQLConfigDataSource(NULL, ODBC_REMOVE_DSN, "GvdsSQL", "DSN=made\0"));
 }
 
+static void the_setup_library_lists_its_keys(void **state)
+{
+    (void)state;
+    HODBCINSTPROPERTY first;
+    assert_int_equal(ODBCINSTConstructProperties("GvdsSQL", &first), ODBCINST_SUCCESS);
+    HODBCINSTPROPERTY found = first;
+    while (found && strcmp(found->szName, "Pushdown") != 0)
+        found = found->pNext;
+    assert_true(found && strcmp(found->szValue, "on") == 0 && found->aPromptData[1]);
+    ODBCINSTDestructProperties(&first);
+}
+
 static void connecting_can_ask_and_warn(void **state)
 {
     (void)state;
@@ -193,6 +205,7 @@ int main(void)
         TEST(pending_writes_keep_the_connection_open),
         TEST(capabilities_are_reported),
         TEST(the_setup_library_keeps_dsns),
+        TEST(the_setup_library_lists_its_keys),
         TEST(connecting_can_ask_and_warn),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -118,6 +118,16 @@ def test_query_timeout(stalled):
     assert 0.9 < time.monotonic() - started < 10
 
 
+def test_login_timeout(postgresql, relay):
+    link = relay(postgresql)
+    link.freeze()
+    started = time.monotonic()
+    with closing(pyodbc.connect(connection_string(s=link), timeout=1)) as db:
+        with pytest.raises(pyodbc.OperationalError):
+            db.execute("select * from t")
+    assert 0.9 < time.monotonic() - started < 5
+
+
 def test_threads_share_a_connection(connect, sqlite):
     sqlite.run("create table t (n integer primary key)")
     db = connect(s=sqlite)
