@@ -176,10 +176,8 @@ bool gvds_stmt_get(struct gvds_stmt *stmt, SQLINTEGER attribute, struct gvds_out
         number = (SQLULEN)desc;
     else if (attribute == SQL_ATTR_CURSOR_TYPE)
         number = stmt->cursor_type;
-    else if (attribute == SQL_ATTR_CURSOR_SCROLLABLE)
-        number = is_static ? SQL_SCROLLABLE : SQL_NONSCROLLABLE;
-    else if (attribute == SQL_ATTR_CURSOR_SENSITIVITY)
-        number = is_static ? SQL_INSENSITIVE : SQL_UNSPECIFIED;
+    else if (attribute == SQL_ATTR_CURSOR_SCROLLABLE || attribute == SQL_ATTR_CURSOR_SENSITIVITY)
+        number = is_static; /* SQL_SCROLLABLE and SQL_INSENSITIVE are both 1 */
     else if (attribute == SQL_ATTR_ROW_NUMBER)
         number = rows->is_open && rows->count ? (SQLULEN)rows->start + rows->position + 1 : 0;
     else

@@ -33,7 +33,7 @@ static bool get_functions(struct gvds_dbc *dbc, SQLUSMALLINT id, SQLUSMALLINT *a
     if (id == SQL_API_ODBC3_ALL_FUNCTIONS)
         memcpy(answer, all, sizeof all);
     else if (id == SQL_API_ALL_FUNCTIONS)
-        for (SQLUSMALLINT i = 0; i < ODBC2_FUNCTIONS; i++)
+        for (int i = 0; i < ODBC2_FUNCTIONS; i++)
             answer[i] = SQL_FUNC_EXISTS(all, i);
     else
         *answer = SQL_FUNC_EXISTS(all, id);

@@ -1,6 +1,8 @@
 /* ODBC's thirteen interval types. Each counts either months or microseconds, in a run of fields. */
 #include "base/expr/interval.h"
 
+#include <math.h>
+
 #include "base/expr/calendar.h"
 #include "base/expr/decimal.h"
 #include "base/expr/forms.h"
@@ -76,7 +78,7 @@ static bool read_fields(struct gvds_scanner text, struct span span, __int128 *am
         *amount += (__int128)count * fields[field].unit;
     }
     if (span.last == SECOND)
-        *amount += (int64_t)(gvds_read_fraction(&text) * GVDS_SECOND_US + 0.5);
+        *amount += llround(gvds_read_fraction(&text) * GVDS_SECOND_US);
     *amount = is_negative ? -*amount : *amount;
     return !gvds_scanner_left(&text);
 }

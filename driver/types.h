@@ -50,7 +50,7 @@ SQLSMALLINT gvds_code_subcode(SQLSMALLINT code);
 SQLSMALLINT gvds_code_default(SQLSMALLINT sql_code, const struct gvds_dbc *dbc);
 
 /* All that ODBC can say of a type. */
-struct gvds_facts {
+struct gvds_facts { // NOLINT(clang-analyzer-optin.performance.Padding): in the order of its table
     SQLSMALLINT code;
     const char *name; /* as CREATE TABLE takes it */
     SQLLEN size, display_size, octet_length;

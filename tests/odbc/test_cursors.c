@@ -93,8 +93,7 @@ static void bindings_serve_results_of_other_types(void **state)
 /* Over 9000 rows in rowsets of 3. A `first` of 0 is SQL_NO_DATA. */
 static const struct move {
     SQLSMALLINT direction;
-    SQLLEN offset;
-    SQLINTEGER first;
+    SQLINTEGER offset, first;
     const char *warning;
 } moves[] = {
     {SQL_FETCH_PRIOR, 0, 0, NULL},        {SQL_FETCH_RELATIVE, 2, 2, NULL},

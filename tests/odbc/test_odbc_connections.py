@@ -65,8 +65,8 @@ def test_only_odbc_symbols_are_exported():
 
 VALUES = {
     "boolean": True, "smallint": -7, "bigint": 2**63 - 1, "numeric(20,4)": Decimal("-1234.5600"),
-    "float8": 1e300, "varchar(40)": "😀" * 20, "text": "é😀x" * 40000, "bytea": bytes(range(256)) * 99,
-    "date": date(2031, 1, 2), "time": time_of_day(3, 4, 5),
+    "float8": 1e300, "varchar(40)": "😀" * 20, "text": "é😀x" * 40000,
+    "bytea": bytes(range(256)) * 99, "date": date(2031, 1, 2), "time": time_of_day(3, 4, 5),
     "timestamp": datetime(2031, 1, 2, 3, 4, 5, 678901),
     "timestamptz": datetime(1931, 1, 2, 3, 4, 5), "json": '"%s"' % ("m" * 598),
 }
