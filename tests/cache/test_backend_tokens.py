@@ -71,6 +71,19 @@ def test_mongodb_hit_is_one_round_trip_and_sees_every_write(primary, connect, re
         assert hit(db, link, SUM.format("t"), b"find") == ([(expected,)], 1)
 
 
+def test_mongodb_token_holds_on_a_new_link(primary, connect, relay):
+    link = relay(primary)
+    db = connect(m=link)
+    for _ in range(2):  # the set may log a no-op meanwhile
+        settle(db, SUM.format("t"))
+        link.cut()
+        link.reset()
+        assert rows(db, SUM.format("t")) == [(6,)]
+        if b"find" not in link.sent:
+            break
+    assert link.connections == 1 and b"find" not in link.sent
+
+
 def test_mongodb_miss_waits_for_its_token_in_one_round_trip(primary, connect, relay):
     link = relay(primary)
     db = connect(m=link)
