@@ -7,7 +7,7 @@ from support.odbc import rows
 
 def _steps(connection: Any, statement: str) -> list[str]:
     lines = [line.strip() for (line,) in rows(connection, f"EXPLAIN {statement}")]
-    return [line for line in lines if not line.startswith("Parameter ")]
+    return [line for line in lines if not line.startswith(("Parameter ", "Cache: "))]
 
 
 def sent(connection: Any, statement: str) -> str:
