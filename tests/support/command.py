@@ -11,7 +11,10 @@ GVDS = BUILD / "gvds"
 
 
 def environment(**changes: object) -> dict[str, str]:
-    leaks = {"ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=1"}
+    # GCC 12's leak checker can misjudge the thread-local block of a loaded module, and crash on it:
+    # https://github.com/google/sanitizers/issues/1322
+    options = ":detect_leaks=1:intercept_tls_get_addr=0"
+    leaks = {"ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + options}
     return os.environ | leaks | {name: str(value) for name, value in changes.items()}
 
 

@@ -132,9 +132,9 @@ def test_errors_are_harmless(sql):
 
 
 def test_a_broken_result_streams_but_does_not_look_whole(gvds, postgresql, relay):
-    postgresql.run("CREATE TABLE t AS SELECT generate_series(1, 200000) AS n")
+    postgresql.run("CREATE TABLE t AS SELECT generate_series(1, 700000) AS n")
     link = relay(postgresql)
-    link.cut_after(1_000_000)
+    link.cut_after(7_000_000)  # past what a fill of the cache reads ahead
     done = gvds("sql", "-s", f"p={link.url}", "-f", "json", "select n from t", status=1)
     assert '{"n": 1000}' in done.stdout and "]" not in done.stdout and "08S01" in done.stderr
 
