@@ -1,6 +1,10 @@
 #include "base/expr/eval.h"
 #include "core/plan/planner.h"
 
+enum {
+    SHORTEST_HASHED_LIST = 32
+};
+
 struct localizer {
     struct gvds_planner *planner;
     struct gvds_node *node; /* or NULL */
@@ -97,6 +101,34 @@ static struct gvds_expr *call_at_source(struct localizer *localizer, struct gvds
     return expr;
 }
 
+static bool is_long_list_of_params(const struct gvds_expr *expr)
+{
+    size_t params = 0;
+    for (size_t i = 1; expr->op == GVDS_OP_IN && i < expr->args.count; i++) {
+        if (!gvds_expr_is_given(expr->args.items[i]))
+            return false;
+        params += expr->args.items[i]->op == GVDS_OP_PARAM;
+    }
+    return params >= SHORTEST_HASHED_LIST;
+}
+
+/* Parameters cannot be sorted ahead like constants, so they become a subquery, which is hashed. */
+static struct gvds_expr *hash_list(struct localizer *localizer, const struct gvds_expr *in)
+{
+    struct gvds_planner *planner = localizer->planner;
+    struct gvds_exprs list = {in->args.items + 1, in->args.count - 1, 0};
+    struct gvds_expr *tested = localize(localizer, in->args.items[0]);
+    struct gvds_expr *expr = gvds_expr_new(planner->arena, GVDS_OP_ANY, in->type, 1, &tested);
+    struct gvds_subplan *subplan =
+        expr ? begin_subplan(localizer, expr, (struct gvds_exprs){0}) : NULL;
+    if (!subplan)
+        return NULL;
+    expr->comparison = GVDS_OP_EQ;
+    subplan->root =
+        gvds_node_values(planner, (struct gvds_exprs){list.items, 1, 0}, list.count, list);
+    return subplan->root ? expr : NULL;
+}
+
 static bool localize_aggregate(struct localizer *localizer, struct gvds_expr *call)
 {
     struct gvds_sort_keys order = {0};
@@ -122,6 +154,8 @@ static struct gvds_expr *localize(struct localizer *localizer, struct gvds_expr 
         return outer_param(localizer, expr);
     if (expr->op == GVDS_OP_REMOTE)
         return call_at_source(localizer, expr);
+    if (is_long_list_of_params(expr))
+        return hash_list(localizer, expr);
     struct gvds_expr *local = gvds_expr_clone(arena, expr);
     if (!local)
         return NULL;

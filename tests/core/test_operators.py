@@ -137,3 +137,12 @@ def test_a_small_side_sends_its_keys(connect, pairs, sqlite, kind, join):
     found = rows(db, f"SELECT v FROM wanted w {join} {table} t ON t.k = w.k ORDER BY v")
     assert found == [("v7",), ("v7",), ("v900",)] + [(None,)] * 2 * (join != "JOIN")
     assert rows(db, "SELECT rows_read FROM gvds.sources WHERE name = 's'") == [(2,)]
+
+
+def test_a_long_list_of_parameters_is_hashed(connect, sqlite):
+    sqlite.run("CREATE TABLE t (n int)", "INSERT INTO t VALUES (1), (50), (NULL)")
+    db = connect(s=sqlite, options={"Pushdown": "off"})
+    query = f"SELECT n IN ({', '.join('?' * 40)}) FROM t ORDER BY n"
+    assert rows(db, query, *range(40)) == [(True,), (False,), (None,)]
+    assert rows(db, query, None, *range(20, 59)) == [(None,), (True,), (None,)]
+    assert "#1" in str(rows(db, "EXPLAIN " + query, *range(40)))
