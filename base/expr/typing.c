@@ -2,6 +2,7 @@
 #include "base/expr/typing.h"
 
 #include "base/expr/functions/library.h"
+#include "base/query.h"
 
 /* The length of a parameter is only a description. */
 static struct gvds_type true_type(const struct gvds_expr *expr)
@@ -55,6 +56,21 @@ struct gvds_expr *gvds_type_settle(struct gvds_typing *typing, struct gvds_expr 
     return gvds_type_cast(typing, expr, gvds_type_of(GVDS_TEXT), GVDS_IMPLICIT);
 }
 
+/* A document's field may have a type that its user does not expect, so a column is named. */
+static bool fail_unmatched(struct gvds_typing *typing, enum gvds_kind common,
+                           struct gvds_expr *const *exprs, size_t misfit)
+{
+    const struct gvds_expr *named = exprs[exprs[0]->op == GVDS_OP_COLUMN ? 0 : misfit];
+    const char *first = gvds_kind_name(common);
+    const char *second = gvds_kind_name(true_type(exprs[misfit]).kind);
+    if (named->op != GVDS_OP_COLUMN)
+        return gvds_fail(typing->diag, GVDS_STATE_SYNTAX, "types %s and %s cannot be matched",
+                         first, second);
+    return gvds_fail(typing->diag, GVDS_STATE_SYNTAX,
+                     "types %s and %s cannot be matched: column \"%s\" is of type %s", first,
+                     second, gvds_column_of(named)->name, gvds_kind_name(named->type.kind));
+}
+
 /* The first type that the others cast to. It has a length only if all typed ones agree on it. */
 static bool common_type(struct gvds_typing *typing, size_t count, struct gvds_expr *const *exprs,
                         struct gvds_type *common)
@@ -73,8 +89,7 @@ static bool common_type(struct gvds_typing *typing, size_t count, struct gvds_ex
         else if (gvds_can_cast(common->kind, type.kind, GVDS_IMPLICIT))
             *common = gvds_type_of(type.kind);
         else
-            return gvds_fail(typing->diag, GVDS_STATE_SYNTAX, "types %s and %s cannot be matched",
-                             gvds_kind_name(common->kind), gvds_kind_name(type.kind));
+            return fail_unmatched(typing, common->kind, exprs, i);
     }
     if (common->kind == GVDS_UNKNOWN)
         *common = gvds_type_of(GVDS_TEXT);

@@ -55,6 +55,7 @@
 42000 | not allowed in the arguments | select max(count(*)) from emp
 42000 | not a known aggregate | select lower(distinct name) from emp
 42000 | same number of columns | select 1 union select 1, 2
+42000 | column "x" is of type | select 1 from a where x = true
 42000 | cannot be matched | select k from a union select x from a
 42000 | one column | select (select 1, 2)
 42000 | a row of 2 | select (1, 2) in (select 1)
