@@ -26,7 +26,8 @@ enum gvds_capability {
     GVDS_CAN_ROLL_BACK_DDL = 1 << 1, /* CREATE and DROP take part in transactions */
     GVDS_CAN_LOOK_UP_KEYS = 1 << 2,  /* takes `key IN (?, ...)` with thousands of keys */
     GVDS_CAN_HAVE_FOREIGN_KEYS = 1 << 3,
-    GVDS_CAN_STORE_ATOMICALLY = 1 << 4, /* `store` makes every change or none */
+    GVDS_CAN_STORE_ATOMICALLY = 1 << 4,   /* `store` makes every change or none */
+    GVDS_CAN_REPEAT_INDEX_NAMES = 1 << 5, /* so DROP INDEX must be given the table */
 };
 
 /* "Exact" is what PostgreSQL would give, with the C collation and in UTC: rows, and errors too. */
@@ -137,6 +138,7 @@ struct gvds_change {
     struct gvds_value before; /* the record as it was read; NULL for an insert */
     struct gvds_value after;  /* from `edit`; NULL for a delete */
     enum gvds_change_result result;
+    bool is_stale; /* set by `store` if the record changes what one of the table's names means */
 };
 
 /*

@@ -25,6 +25,10 @@ static inline uint32_t gvds_seen_integer(int64_t integer)
  */
 enum gvds_kind gvds_seen_kind(uint32_t seen);
 
+enum {
+    GVDS_NAMED_FIELDS = 10 /* in the warnings of one SELECT * */
+};
+
 struct gvds_field {
     const char *name;
     uint32_t size; /* of the name */

@@ -19,6 +19,7 @@ struct es_program {
     struct gvds_condition condition; /* of a SELECT or DELETE */
     struct gvds_indexes outputs;
     bool is_count, needs_source, needs_record;
+    bool is_star;           /* reads every listed column, and so should miss no field */
     bool is_by_id;          /* ids alone find the documents, with no search */
     struct gvds_value body; /* the members of a native search, or the mappings of a new index */
     bool is_verbatim;       /* a native search that sets its own size */
@@ -43,8 +44,9 @@ struct es_run {
     int64_t to_skip, to_give;    /* OFFSET and LIMIT */
     int64_t unread;              /* hits that the scroll has yet to send, or -1 before it says */
     struct es_finder finder;
-    size_t *places;         /* in `finder`, of each output that is a field */
-    struct gvds_fields ids; /* those given so far, where two documents could share one */
+    size_t *places;              /* in `finder`, of each output that is a field */
+    struct gvds_fields ids;      /* those given so far, where two documents could share one */
+    struct gvds_fields left_out; /* of SELECT *, so far */
 };
 
 /* The last token that a link had for a table. */

@@ -49,6 +49,16 @@ static bool note(struct walk *walk, size_t path_size, const struct es_node *node
     return GVDS_APPEND(walk->arena, found->several, node);
 }
 
+/* False if the name would be too long for a column. */
+static bool extend_path(struct walk *walk, size_t *size, struct gvds_value key)
+{
+    if (*size + key.size >= sizeof walk->path)
+        return false;
+    gvds_put_bytes(walk->path + *size, key.bytes, key.size);
+    *size += key.size;
+    return true;
+}
+
 /* {"a.b": 1} and {"a": {"b": 1}} are the same field to the server. */
 static bool visit(struct walk *walk, const struct es_node *node, size_t prefix_size, bool in_array,
                   int depth)
@@ -57,10 +67,8 @@ static bool visit(struct walk *walk, const struct es_node *node, size_t prefix_s
     {
         size_t size = prefix_size;
         if (node->type == ES_OBJECT) {
-            size += child->key.size;
-            if (size >= sizeof walk->path)
+            if (!extend_path(walk, &size, child->key))
                 continue;
-            gvds_put_bytes(walk->path + prefix_size, child->key.bytes, child->key.size);
             if (!note(walk, size, child, in_array))
                 return false;
             walk->path[size++] = '.';
@@ -81,6 +89,36 @@ bool es_find(const struct es_finder *finder, const struct es_node *source, struc
     walk.finder = finder;
     walk.arena = arena;
     return visit(&walk, source, 0, false, 0);
+}
+
+static bool visit_others(struct walk *walk, const struct es_node *node, size_t prefix_size,
+                         struct gvds_fields *others, int depth)
+{
+    if (node->type != ES_OBJECT && node->type != ES_ARRAY)
+        return node->type == ES_NULL ||
+               gvds_fields_note(others, walk->path, prefix_size - 1, 0, walk->arena);
+    ES_EACH(child, node)
+    {
+        size_t size = prefix_size;
+        if (node->type == ES_OBJECT) {
+            if (!extend_path(walk, &size, child->key) ||
+                gvds_fields_find(&walk->finder->names, walk->path, size))
+                continue;
+            walk->path[size++] = '.';
+        }
+        if (depth < GVDS_MAX_NESTING && !visit_others(walk, child, size, others, depth + 1))
+            return false;
+    }
+    return true;
+}
+
+bool es_find_others(const struct es_finder *finder, const struct es_node *source,
+                    struct gvds_fields *others, struct gvds_arena *arena)
+{
+    struct walk walk;
+    walk.finder = finder;
+    walk.arena = arena;
+    return !source || source->type != ES_OBJECT || visit_others(&walk, source, 0, others, 0);
 }
 
 static enum gvds_reading read_base64(struct gvds_value text, struct gvds_value *value,

@@ -26,6 +26,9 @@ bool es_finder_ready(struct es_finder *finder, struct gvds_arena *arena);
 /* Fills `found`, in one pass over the document. */
 bool es_find(const struct es_finder *finder, const struct es_node *source,
              struct gvds_arena *arena);
+/* Notes in `others` each field that has a value, and is neither in the finder nor part of one. */
+bool es_find_others(const struct es_finder *finder, const struct es_node *source,
+                    struct gvds_fields *others, struct gvds_arena *arena);
 
 /*
  * The column's value, which may borrow from the document. If the column cannot show what was found,

@@ -92,6 +92,20 @@ void es_offer(struct gvds_site *site, const struct gvds_request *request, struct
         reply->limit = GVDS_PUSH_EXACT;
 }
 
+static bool reads_all(const struct gvds_table *table, struct gvds_indexes outputs)
+{
+    size_t listed = 0, read = 0;
+    const unsigned hidden = GVDS_COLUMN_UNLISTED | GVDS_COLUMN_INTERNAL;
+    GVDS_EACH(column, table->columns)
+        listed += !(column->flags & hidden);
+    GVDS_EACH(output, outputs) {
+        if (*output == ES_DOC_COLUMN || *output == ES_RECORD_COLUMN)
+            return false; /* they hold every field */
+        read += !(table->columns.items[*output].flags & hidden);
+    }
+    return read >= listed;
+}
+
 static bool compile_outputs(struct es_program *program, const struct gvds_query *query,
                             struct gvds_arena *arena)
 {
@@ -136,6 +150,9 @@ static bool compile_statement(struct es_program *program, struct gvds_arena *are
     if (relation->kind == GVDS_RELATION_NATIVE)
         return compile_native(program, relation->native_text, arena, diag);
     program->index = relation->table->name;
+    program->is_star =
+        is_select && !program->is_count && reads_all(program->table, program->outputs);
+    program->needs_source |= program->is_star;
     if (!compile_filters(program, relation,
                          is_select ? request->query->filters : request->write.filters, arena))
         return false;

@@ -95,6 +95,25 @@ static bool read_output(struct gvds_link *link, const struct es_node *hit,
     return gvds_value_keep(value, arena);
 }
 
+static bool report_left_out(struct gvds_link *link, const struct es_node *source,
+                            struct gvds_diag *diag)
+{
+    struct es_run *run = &link->run;
+    const struct gvds_table *table = run->program->table;
+    struct gvds_fields *names = &run->left_out;
+    size_t known = names->list.count;
+    if (known < GVDS_NAMED_FIELDS && !es_find_others(&run->finder, source, names, &link->arena))
+        return false;
+    for (size_t i = known; i < names->list.count && i < GVDS_NAMED_FIELDS; i++) {
+        gvds_warn(diag, GVDS_STATE_WARNING,
+                  "%s has a field that is not among these columns: \"%s\"", table->name,
+                  names->list.items[i].name);
+        /* In a lax index it may never be mapped, and asking again would not help. */
+        run->outcome->is_stale |= !es_table_traits(table).is_lax;
+    }
+    return true;
+}
+
 bool es_rows_add(struct gvds_link *link, const struct es_node *hit, struct gvds_batch *rows,
                  struct gvds_call *call)
 {
@@ -107,5 +126,5 @@ bool es_rows_add(struct gvds_link *link, const struct es_node *hit, struct gvds_
             return false;
         }
     }
-    return row;
+    return row && (!link->run.program->is_star || report_left_out(link, source, &call->diag));
 }

@@ -144,6 +144,23 @@ static bool apply(struct storer *storer, struct changes changes)
     return true;
 }
 
+/* `id` stands for _id only until a field has that name. */
+static bool takes_over_id(const struct gvds_change *change)
+{
+    const struct gvds_table *table = change->table;
+    if (is_delete(change) || !table->is_open)
+        return false;
+    size_t column;
+    if (!gvds_table_find_column(table, "id", &column) ||
+        es_column_traits(&table->columns.items[column]).role != ES_ID)
+        return false;
+    struct gvds_value source = es_record_open(&change->after).source;
+    struct gvds_arena arena = {0};
+    bool has_id = es_get(es_parse(source.bytes, source.size, &arena), "id");
+    gvds_arena_free(&arena);
+    return has_id;
+}
+
 bool es_store(struct gvds_link *link, struct gvds_change *changes, size_t count,
               struct gvds_call *call)
 {
@@ -154,6 +171,7 @@ bool es_store(struct gvds_link *link, struct gvds_change *changes, size_t count,
         struct gvds_change *change = &changes[i];
         struct changes *list = is_delete(change) ? &deletes : &puts;
         change->result = GVDS_CHANGE_NOT_MADE;
+        change->is_stale = takes_over_id(change);
         ok = ok && GVDS_APPEND(&storer.arena, *list, change);
     }
     ok = ok && apply(&storer, puts) && apply(&storer, deletes);

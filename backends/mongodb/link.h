@@ -60,6 +60,7 @@ struct gvds_link {
     /* The request that is running. */
     const struct gvds_mongo_program *program;
     struct gvds_outcome *outcome;
+    bool may_be_dropped;           /* it has no filter, and has yet to find a document */
     struct gvds_fields unexpected; /* the fields of documents that the table does not describe */
     struct gvds_arena arena;
 };

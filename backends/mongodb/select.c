@@ -4,7 +4,6 @@
 
 enum {
     FIRST_BATCH_ROWS = 20000, /* the server's own 101 would cost most results a second trip */
-    NAMED_FIELDS = 10,        /* in a warning */
 };
 
 bool gvds_mongo_make_filter(struct gvds_link *link, const struct gvds_condition *bound,
@@ -171,6 +170,7 @@ bool gvds_mongo_start_select(struct gvds_link *link, const struct gvds_value *pa
     int64_t offset = gvds_row_bound(query->offset, params, 0);
     int64_t limit = gvds_row_bound(query->limit, params, INT64_MAX);
     struct gvds_condition bound;
+    link->may_be_dropped = limit && !offset && !query->filters.count;
     if (!gvds_condition_bind(&program->condition, params, &bound, &link->arena))
         return false;
     if (gvds_condition_is_never(&bound) || !limit)
@@ -225,12 +225,12 @@ static bool report_unexpected(struct gvds_link *link, size_t first, struct gvds_
                 ? is_empty || strcmp(field->name, "_id") == 0
                 : field->seen == GVDS_MONGO_OBJECT)
             continue;
-        if (!is_shown(shape, field) && count++ < NAMED_FIELDS)
+        if (!is_shown(shape, field) && count++ < GVDS_NAMED_FIELDS)
             gvds_buffer_format(&names, "%s\"%s\"", count > 1 ? ", " : "", field->name);
     }
     if (count && gvds_buffer_string(&names))
         gvds_warn(diag, GVDS_STATE_WARNING, "%s has fields that are not among these columns: %s%s",
-                  shape->table->name, names.bytes, count > NAMED_FIELDS ? " and more" : "");
+                  shape->table->name, names.bytes, count > GVDS_NAMED_FIELDS ? " and more" : "");
     gvds_buffer_free(&names);
     link->outcome->is_stale |= shape->table->columns.count < GVDS_MONGO_MAX_FIELDS && count;
     return gvds_mongo_remember(link->site, shape->table, &link->unexpected);
@@ -285,6 +285,33 @@ static bool add_count(struct gvds_link *link, struct gvds_mongo_reading *reading
     return row;
 }
 
+/*
+ * The server reads a dropped collection as an empty one. Asking costs a round trip, so it is done
+ * only when a query with no filter finds nothing.
+ */
+static bool check_exists(struct gvds_link *link, const struct gvds_batch *rows,
+                         struct gvds_call *call)
+{
+    const struct gvds_mongo_program *program = link->program;
+    const struct gvds_table *table = program->shape.table;
+    if (!link->may_be_dropped || program->is_native)
+        return true;
+    link->may_be_dropped = false;
+    if (program->is_count && rows->width ? rows->values[0].integer > 0 : rows->count > 0)
+        return true;
+    bson_t *command = BCON_NEW("listCollections", BCON_INT32(1), "nameOnly", BCON_BOOL(true),
+                               "authorizedCollections", BCON_BOOL(true), "filter", "{", "name",
+                               BCON_UTF8(table->name), "}");
+    bson_t info;
+    if (!gvds_mongo_run(link, table->schema, command, call))
+        return false;
+    if (gvds_mongo_take(link, &info))
+        return true;
+    link->outcome->is_stale = true;
+    return gvds_fail(&call->diag, GVDS_STATE_NO_SUCH_TABLE, "collection \"%s\" does not exist",
+                     table->name);
+}
+
 bool gvds_mongo_next(struct gvds_link *link, struct gvds_batch *rows, bool *done,
                      struct gvds_call *call)
 {
@@ -295,7 +322,8 @@ bool gvds_mongo_next(struct gvds_link *link, struct gvds_batch *rows, bool *done
                                              .shape = &program->shape,
                                              .arena = &rows->arena,
                                              .diag = &call->diag};
-        ok = (program->is_count ? add_count : add_rows)(link, &reading, rows, call);
+        ok = (program->is_count ? add_count : add_rows)(link, &reading, rows, call) &&
+             check_exists(link, rows, call);
         link->outcome->is_stale |= reading.is_stale;
     }
     *done = !link->cursor.has_next && !link->cursor.id;

@@ -152,6 +152,7 @@ struct gvds_known_table *gvds_metadata_store_table(struct gvds_metadata *metadat
     }
     if (stored) {
         stored->expires_ms = lease_end(metadata, lease);
+        stored->described_us = gvds_clock_us();
         stored->may_have_grown = false;
         stored->references++;
     }

@@ -23,6 +23,7 @@ struct gvds_known_table {
     struct gvds_entry entry;
     const struct gvds_table *table;
     _Atomic int64_t expires_ms;
+    _Atomic int64_t described_us;
     atomic_bool may_have_grown; /* a write may have given it new fields */
     atomic_size_t references;
 };

@@ -37,6 +37,7 @@ bool gvds_source_open(struct gvds_source *source, struct gvds_diag *diag)
     if (source->cache && key)
         source->digest = gvds_cache_digest(source->cache, key, strlen(key));
     gvds_source_heed_epoch(source);
+    source->described_since_us = source->config->max_staleness_ms ? 0 : gvds_clock_us();
     return true;
 }
 

@@ -32,6 +32,8 @@ struct gvds_source {
     /* From its listing, once one has been read. */
     struct gvds_server_facts facts;
     uint64_t server; /* as a footprint has it; 0 if it cannot be cached */
+    /* `*` uses no older description, so a new connection sees the columns that others added. */
+    int64_t described_since_us;
 
     struct gvds_link *link;
     struct gvds_link_holder *holder;

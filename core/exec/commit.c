@@ -149,6 +149,11 @@ static bool store(struct commit *commit, bool is_one_statement)
         gvds_diag_withdraw(&commit->call->diag, first_error);
         ok = send_changes(commit, &may_repeat);
     }
+    GVDS_EACH(change, commit->changes)
+        if (change->is_stale) {
+            gvds_metadata_expire(&commit->overlay->source->endpoint->metadata);
+            break;
+        }
     size_t made = count_results(commit->changes, GVDS_CHANGE_MADE);
     if (made == commit->changes.count)
         return ok;

@@ -35,13 +35,19 @@ static bool suits(const struct gvds_choice *choice, const struct gvds_plan *plan
     return true;
 }
 
+static bool may_lack_columns(const struct gvds_table_use *use)
+{
+    return use->is_read_whole && (use->known->may_have_grown ||
+                                  use->known->described_us < use->source->described_since_us);
+}
+
 /* Asks again about each table whose lease has ended, and clears `holds` if one has changed. */
 static bool check_tables(const struct gvds_plan *plan, int64_t now_ms, bool *holds,
                          struct gvds_call *call)
 {
     *holds = true;
     GVDS_EACH(use, plan->uses) {
-        bool may_have_grown = use->is_read_whole && use->known->may_have_grown;
+        bool may_have_grown = may_lack_columns(use);
         struct gvds_known_table *known;
         if (now_ms < use->known->expires_ms && !may_have_grown)
             continue;
@@ -93,7 +99,7 @@ static struct gvds_plan *make_plan(const struct gvds_choice *choice, struct gvds
 static bool has_grown(const struct gvds_plan *plan)
 {
     GVDS_EACH(use, plan->uses)
-        if (use->is_read_whole && use->known->may_have_grown)
+        if (may_lack_columns(use))
             return true;
     return false;
 }

@@ -129,3 +129,10 @@ def test_an_ended_lease_is_renewed(connect, sqlite, tmp_path):
     assert rows(db, "SELECT * FROM t") == [(1,)]
     sqlite.run("ALTER TABLE t ADD COLUMN b INTEGER DEFAULT 2")
     assert rows(db, "SELECT * FROM t") == [(1, 2)]
+
+
+def test_a_new_connection_sees_a_new_column(connect, postgresql):
+    postgresql.run("CREATE TABLE t AS SELECT 1 AS a")
+    assert rows(connect(s=postgresql), "SELECT * FROM t") == [(1,)]
+    postgresql.run("ALTER TABLE t ADD b int DEFAULT 2")
+    assert rows(connect(s=postgresql), "SELECT * FROM t") == [(1, 2)]

@@ -256,3 +256,13 @@ def test_native_searches(large, connect):
         native("*", {"query": {"no_such_query": {}}})
     with fails("42000", "native text"):
         rows(db, "select * from native('s', 'select 1')")
+
+
+def test_star_warns_of_new_fields_and_then_has_them(opensearch, connect):
+    index = opensearch.create("t", {"a": "integer"}, {"1": {"a": 1, "none": None}})
+    db = connect(s=opensearch)
+    assert not db.execute(f"select * from {index}").messages
+    opensearch.client.load(index, {"1": {"a": 1, "b": {"c": 2}}})
+    [(state, text)] = db.execute(f"select * from {index}").messages
+    assert "01000" in state and '"b.c"' in text
+    assert rows(db, f"select * from {index}") == [("1", 1, 2)]

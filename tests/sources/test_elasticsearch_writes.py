@@ -184,3 +184,10 @@ def test_create_and_drop(db, opensearch, articles):
     for statement in ("drop table {}", "select * from {}"):
         with fails("42S02"):
             db.execute(statement.format(articles))
+
+
+def test_a_stored_id_member_takes_over_the_name_at_once(opensearch, connect):
+    index = opensearch.create("t", {"a": "integer"})
+    db = connect(s=opensearch)
+    db.execute(f"insert into {index} (_doc) values (?)", '{"id": "7", "a": 1}')
+    assert rows(db, f"select a from {index} where id = '7'") == [(1,)]

@@ -268,3 +268,13 @@ def test_native_commands(mongodb, connect):
     assert json.loads(rows(db, """SELECT * FROM native('m', '{"count": "t"}')""")[0][0])["n"] == 3
     with fails("42000", "nonsense"):
         rows(db, """SELECT * FROM native('m', '{"nonsense": 1}')""")
+
+
+@pytest.mark.parametrize("query", ["SELECT _id FROM t", "SELECT count(*) FROM t"])
+def test_a_dropped_collection_is_not_an_empty_one(mongodb, connect, query):
+    mongodb.client.create_collection("t")
+    db = connect(m=mongodb)
+    assert rows(db, query) in ([], [(0,)])
+    mongodb.client.t.drop()
+    with fails("42S02"):
+        rows(db, query)
