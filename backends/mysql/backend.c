@@ -36,7 +36,8 @@ static void adopt(struct gvds_site *site, const struct gvds_server_facts *facts)
 
 const struct gvds_backend gvds_backend = {
     .abi = GVDS_BACKEND_ABI,
-    .capabilities = GVDS_CAN_LOOK_UP_KEYS | GVDS_CAN_HAVE_FOREIGN_KEYS,
+    .capabilities =
+        GVDS_CAN_REPEAT_INDEX_NAMES | GVDS_CAN_LOOK_UP_KEYS | GVDS_CAN_HAVE_FOREIGN_KEYS,
     .default_port = 3306,
     .open = gvds_mysql_open,
     .close = gvds_mysql_close,

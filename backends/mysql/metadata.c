@@ -120,6 +120,24 @@ static void judge_for_cache(struct gvds_table *table)
             table->flags &= ~(unsigned)GVDS_TABLE_SELF_CONTAINED;
 }
 
+/* Every date with a zero part reads as NULL, so a write finds its row by the date's text. */
+static bool identify_dates_by_text(struct gvds_table *table, struct gvds_arena *arena)
+{
+    struct gvds_indexes identity = {0};
+    GVDS_EACH(index, table->identity) {
+        struct gvds_column twin = table->columns.items[*index];
+        bool is_date = twin.traits & GVDS_SQL_ZERO_DATES;
+        twin.type = gvds_type_of(GVDS_TEXT);
+        twin.flags = GVDS_COLUMN_INTERNAL | (twin.flags & GVDS_COLUMN_NOT_NULL);
+        twin.traits = GVDS_SQL_AS_TEXT;
+        if (!GVDS_APPEND(arena, identity, is_date ? table->columns.count : *index) ||
+            (is_date && !GVDS_APPEND(arena, table->columns, twin)))
+            return false;
+    }
+    table->identity = identity;
+    return true;
+}
+
 static bool finish_table(struct gvds_table *table, struct gvds_arena *arena)
 {
     judge_for_cache(table);
@@ -127,12 +145,11 @@ static bool finish_table(struct gvds_table *table, struct gvds_arena *arena)
     for (size_t i = 0; i < table->columns.count; i++)
         if (table->columns.items[i].traits & GVDS_SQL_ZERO_DATES && !is_in_identity(table, i))
             table->columns.items[i].flags &= ~(unsigned)GVDS_COLUMN_NOT_NULL;
-    if (table->identity.count || table->is_view)
-        return true;
-    for (size_t i = 0; i < table->columns.count; i++)
+    bool has_no_key = !table->identity.count && !table->is_view;
+    for (size_t i = 0; has_no_key && i < table->columns.count; i++)
         if (!GVDS_APPEND(arena, table->identity, i))
             return false;
-    return true;
+    return identify_dates_by_text(table, arena);
 }
 
 /* The names that are asked for, as two lists of literals. */

@@ -118,19 +118,36 @@ static void put_assignments(struct gvds_sql_writer *writer, const struct gvds_wr
     }
 }
 
+/* By name, as the identity may hold a column in another form. */
+static bool is_identity(const struct gvds_table *table, struct gvds_indexes columns)
+{
+    bool is_same = columns.count == table->identity.count;
+    for (size_t i = 0; is_same && i < columns.count; i++)
+        is_same = strcmp(table->columns.items[columns.items[i]].name,
+                         table->columns.items[table->identity.items[i]].name) == 0;
+    return is_same;
+}
+
+/* An internal column that is no other form of a declared one. */
+static bool is_row_id(const struct gvds_table *table, const struct gvds_column *column)
+{
+    GVDS_EACH(other, table->columns)
+        if (!(other->flags & GVDS_COLUMN_INTERNAL) && strcmp(other->name, column->name) == 0)
+            return false;
+    return true;
+}
+
 static bool is_unique(const struct gvds_table *table)
 {
     GVDS_EACH(column, table->identity) {
         const struct gvds_column *member = &table->columns.items[*column];
-        if (!(member->flags & (GVDS_COLUMN_NOT_NULL | GVDS_COLUMN_INTERNAL)))
+        if (!(member->flags & GVDS_COLUMN_NOT_NULL))
             return false;
     }
     GVDS_EACH(index, table->indexes)
-        if ((index->unique || index->primary) && index->columns.count == table->identity.count &&
-            memcmp(index->columns.items, table->identity.items,
-                   index->columns.count * sizeof *index->columns.items) == 0)
+        if ((index->unique || index->primary) && is_identity(table, index->columns))
             return true;
-    return table->columns.items[table->identity.items[0]].flags & GVDS_COLUMN_INTERNAL;
+    return is_row_id(table, &table->columns.items[table->identity.items[0]]);
 }
 
 static void put_identity_column(struct gvds_sql_writer *writer, struct gvds_expr *column,
@@ -143,10 +160,7 @@ static void put_identity_column(struct gvds_sql_writer *writer, struct gvds_expr
         /* A key is unique under its own collation and type, so they find the row. */
         gvds_sql_put_column(writer, column);
         gvds_sql_put(writer, is_key ? " = " : writer->dialect->not_distinct);
-        if (gvds_sql_traits(column) & GVDS_SQL_ZERO_DATES)
-            gvds_sql_put_wrapped(writer, "COALESCE($1, '0000-00-00')", param);
-        else
-            writer->dialect->write_stored(writer, param, column);
+        writer->dialect->write_stored(writer, param, column);
     } else if (kind == GVDS_JSON && has_checked_columns) {
         gvds_sql_put_wrapped(writer, "CAST($1 AS CHAR)", column);
         gvds_sql_put(writer, writer->dialect->not_distinct);

@@ -154,11 +154,14 @@ static void put_count(struct gvds_sql_writer *writer, const char *keyword,
         gvds_sql_put_given(writer, count, GVDS_SQL_NOT_NEGATIVE);
 }
 
-static void put_limit(struct gvds_sql_writer *writer, const struct gvds_query *query)
+/* MariaDB ignores the order of a derived table that has no LIMIT. */
+static void put_limit(struct gvds_sql_writer *writer, const struct gvds_query *query,
+                      enum gvds_sql_place place)
 {
+    bool keeps_order = place == GVDS_SQL_IN_FROM && query->order.count;
     if (query->limit)
         put_count(writer, " LIMIT ", query->limit);
-    else if (query->offset && writer->dialect->no_limit)
+    else if ((query->offset || keeps_order) && writer->dialect->no_limit)
         gvds_buffer_format(&writer->out, " LIMIT %s", writer->dialect->no_limit);
     if (query->offset)
         put_count(writer, " OFFSET ", query->offset);
@@ -202,7 +205,7 @@ void gvds_sql_put_query(struct gvds_sql_writer *writer, const struct gvds_query 
     put_groups(writer, query);
     put_having(writer, query);
     put_order(writer, query);
-    put_limit(writer, query);
+    put_limit(writer, query, place);
     if (writer->dialect->locks[query->lock])
         gvds_sql_put(writer, writer->dialect->locks[query->lock]);
     leave(writer);
@@ -318,7 +321,7 @@ void gvds_sql_judge_query(struct gvds_sql_writer *writer, const struct gvds_quer
     reply->outputs = gvds_sql_verdict(writer);
     put_order(writer, query);
     reply->order = gvds_sql_verdict(writer);
-    put_limit(writer, query);
+    put_limit(writer, query, place);
     reply->limit = gvds_sql_verdict(writer);
     if (query->is_grouped)
         put_grouping(writer, query);

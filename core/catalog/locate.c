@@ -334,3 +334,42 @@ bool gvds_locate_place(struct gvds_catalog *catalog, const struct gvds_table_nam
     gvds_arena_free(&search.arena);
     return ok;
 }
+
+static bool has_index(const struct gvds_table *table, const char *name)
+{
+    GVDS_EACH(index, table->indexes)
+        if (index->name && gvds_name_equal(index->name, name))
+            return true;
+    return false;
+}
+
+bool gvds_locate_index(struct gvds_source *source, const char *schema, const char *name,
+                       const struct gvds_table **indexed, struct gvds_arena *arena,
+                       struct gvds_call *call)
+{
+    struct gvds_listing *listing = gvds_catalog_listing(source, GVDS_AGE_LEASED, call);
+    struct gvds_entries entries = {0};
+    if (!listing)
+        return false;
+    bool ok = true;
+    GVDS_EACH(entry, listing->entries)
+        if (!entry->is_view && (schema ? strcmp(entry->schema, schema) == 0 : entry->search_rank))
+            ok = ok && GVDS_APPEND(arena, entries, *entry) &&
+                 gvds_entry_keep(&entries.items[entries.count - 1], arena);
+    gvds_listing_release(listing);
+    struct gvds_table **tables = GVDS_NEW_ARRAY(arena, struct gvds_table *, entries.count);
+    if (!ok || !tables ||
+        !gvds_catalog_describe(source, entries.items, entries.count, tables, arena, call))
+        return false;
+    *indexed = NULL;
+    for (size_t i = 0; i < entries.count; i++) {
+        if (!tables[i] || !has_index(tables[i], name))
+            continue;
+        if (*indexed)
+            return gvds_fail(&call->diag, GVDS_STATE_SYNTAX,
+                             "both \"%s\" and \"%s\" have an index \"%s\"; add ON and the table",
+                             (*indexed)->name, tables[i]->name, name);
+        *indexed = tables[i];
+    }
+    return true;
+}

@@ -23,3 +23,7 @@ bool gvds_locate_place(struct gvds_catalog *catalog, const struct gvds_table_nam
 
 /* Posts 42S02. */
 bool gvds_fail_no_table(struct gvds_diag *diag, const struct gvds_table_name *name);
+/* The table that has this index, or NULL. A NULL schema is the source's default. */
+bool gvds_locate_index(struct gvds_source *source, const char *schema, const char *name,
+                       const struct gvds_table **indexed, struct gvds_arena *arena,
+                       struct gvds_call *call);

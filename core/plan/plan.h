@@ -68,6 +68,7 @@ struct gvds_plan {
     struct GVDS_LIST(struct gvds_table_use) uses;
     struct GVDS_LIST(struct gvds_source *) passed_to; /* are sent text that we do not understand */
     bool locks_rows;
+    bool is_filled; /* CREATE TABLE ... AS: the steps make the table, and the session fills it */
 
     size_t param_count; /* the statement's, then computed ones and those of subplans */
     struct GVDS_LIST(struct gvds_computed) computed;

@@ -1,4 +1,5 @@
 /* INSERT, UPDATE and DELETE: pushed whole if all of it is exact, and otherwise row by row. */
+#include "core/catalog/locate.h"
 #include "core/plan/planner.h"
 
 static const struct gvds_backend *backend_of(const struct gvds_planner *planner)
@@ -138,25 +139,56 @@ static void expect_pending_writes(struct gvds_planner *planner)
                            strcmp(use->known->table->name, target->table->name) == 0;
 }
 
+static bool check_view(struct gvds_planner *planner, struct gvds_request *request)
+{
+    struct gvds_source *home = planner->plan->bound->source, *reader = home;
+    return gvds_view_accepted(planner, request, &reader) &&
+           (reader == home ||
+            gvds_fail(&planner->call->diag, GVDS_STATE_UNSUPPORTED,
+                      "source \"%s\" cannot keep this view: it must hold all of the view's "
+                      "tables, and be able to run all of its query exactly",
+                      home->name));
+}
+
+/* Gives DROP INDEX the table that it did not name. */
+static bool find_indexed(struct gvds_planner *planner, struct gvds_definition *definition)
+{
+    struct gvds_bound *bound = planner->plan->bound;
+    struct gvds_relation subject = {GVDS_RELATION_TABLE, .source = bound->source};
+    if (!gvds_locate_index(bound->source, definition->schema, definition->name, &subject.table,
+                           planner->arena, planner->call))
+        return false;
+    if (subject.table)
+        return (definition->subject = gvds_arena_copy(planner->arena, &subject, sizeof subject));
+    bound->has_nothing_to_do = true;
+    return definition->if_needed || gvds_fail(&planner->call->diag, GVDS_STATE_NO_SUCH_INDEX,
+                                              "index \"%s\" does not exist in source %s",
+                                              definition->name, bound->source->name);
+}
+
+static bool plan_definition(struct gvds_planner *planner)
+{
+    struct gvds_bound *bound = planner->plan->bound;
+    struct gvds_request *request = &bound->request;
+    if (request->kind == GVDS_REQUEST_CREATE_TABLE) {
+        planner->plan->is_filled = request->query;
+        request->query = NULL;
+    }
+    bool lacks_table = request->kind == GVDS_REQUEST_DROP_INDEX && !request->definition.subject &&
+                       !bound->has_nothing_to_do &&
+                       backend_of(planner)->capabilities & GVDS_CAN_REPEAT_INDEX_NAMES;
+    if ((request->query && !check_view(planner, request)) ||
+        (lacks_table && !find_indexed(planner, &request->definition)))
+        return false;
+    return bound->has_nothing_to_do || add_step(planner, (struct gvds_write_step){0}, request);
+}
+
 bool gvds_plan_write(struct gvds_planner *planner)
 {
     struct gvds_bound *bound = planner->plan->bound;
     struct gvds_request *request = &bound->request;
-    if (gvds_request_is_definition(request->kind)) {
-        if (request->kind == GVDS_REQUEST_CREATE_TABLE && request->query)
-            return gvds_fail(&planner->call->diag, GVDS_STATE_UNSUPPORTED,
-                             "CREATE TABLE ... AS is not supported yet; create the table, then "
-                             "INSERT ... SELECT");
-        struct gvds_source *reader = bound->source;
-        if (request->query && !gvds_view_accepted(planner, request, &reader))
-            return false;
-        if (reader != bound->source)
-            return gvds_fail(&planner->call->diag, GVDS_STATE_UNSUPPORTED,
-                             "source \"%s\" cannot keep this view: it must hold all of the view's "
-                             "tables, and be able to run all of its query exactly",
-                             bound->source->name);
-        return bound->has_nothing_to_do || add_step(planner, (struct gvds_write_step){0}, request);
-    }
+    if (gvds_request_is_definition(request->kind))
+        return plan_definition(planner);
     if (!check_writable(planner))
         return false;
     expect_pending_writes(planner);

@@ -52,6 +52,14 @@ void gvds_transaction_passed_through(struct gvds_session *session, const struct 
 bool gvds_transaction_write(struct gvds_session *session, struct gvds_run *run,
                             const struct gvds_batch *sets, int64_t *changed_rows);
 
+/* statement.c: takes over the reference to the shape, which may be NULL. */
+struct gvds_statement *gvds_statement_of_shape(struct gvds_session *session,
+                                               struct gvds_shape *shape);
+
+/* create_filled.c: runs CREATE TABLE ... AS, leaving no table behind if it fails. */
+bool gvds_create_filled(struct gvds_session *session, const struct gvds_shape *shape,
+                        struct gvds_run *run, const struct gvds_batch *sets, int64_t *row_count);
+
 /* status.c */
 struct gvds_endpoint *gvds_status_endpoint(struct gvds_session *session);
 

@@ -33,20 +33,27 @@ size_t gvds_statement_split(const char *text, size_t size, bool *is_complete)
     return gvds_sql_split(text, size, is_complete);
 }
 
-struct gvds_statement *gvds_statement_prepare(struct gvds_session *session, const char *text,
-                                              size_t size, struct gvds_call *call)
+struct gvds_statement *gvds_statement_of_shape(struct gvds_session *session,
+                                               struct gvds_shape *shape)
 {
-    struct gvds_shape *shape = gvds_shape_get(&session->plans, text, size, &call->diag);
     struct gvds_statement *statement =
         shape ? calloc(1, sizeof *statement + shape->param_count * sizeof *statement->kinds) : NULL;
     if (!statement) {
-        gvds_diag_settle(&call->diag, false);
         gvds_shape_release(shape);
         return NULL;
     }
     statement->session = session;
     statement->shape = shape;
     statement->changed_rows = -1;
+    return statement;
+}
+
+struct gvds_statement *gvds_statement_prepare(struct gvds_session *session, const char *text,
+                                              size_t size, struct gvds_call *call)
+{
+    struct gvds_statement *statement =
+        gvds_statement_of_shape(session, gvds_shape_get(&session->plans, text, size, &call->diag));
+    gvds_diag_settle(&call->diag, statement);
     return statement;
 }
 
@@ -150,6 +157,9 @@ static bool run_request(struct gvds_statement *statement, const struct gvds_batc
     if (request->kind == GVDS_REQUEST_SELECT)
         return gvds_cursor_open(&statement->cursor, statement->session, statement->shape, run,
                                 sets->values);
+    if (run->plan->is_filled)
+        return gvds_create_filled(statement->session, statement->shape, run, sets,
+                                  &statement->changed_rows);
     int64_t changed_rows = 0;
     if (run->plan->steps.count &&
         !gvds_transaction_write(statement->session, run, sets, &changed_rows))

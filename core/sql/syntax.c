@@ -7,6 +7,33 @@ size_t gvds_syntax_param_count(const struct gvds_syntax *syntax)
     return syntax->param_count;
 }
 
+const struct gvds_syntax *gvds_syntax_derive(const struct gvds_syntax *create,
+                                             enum gvds_request_kind kind, const char *source,
+                                             const struct gvds_table *table,
+                                             struct gvds_arena *arena)
+{
+    struct gvds_syntax syntax = {
+        create->text,
+        create->size,
+        .verb = create->verb,
+        .kind = kind,
+        .target = {.position = create->target.position,
+                   .table = {{source, true}, {table->schema, true}, {table->name, false}}},
+    };
+    if (kind == GVDS_REQUEST_INSERT) {
+        syntax.select = create->select;
+        syntax.param_count = create->param_count;
+        GVDS_EACH(column, table->columns) {
+            struct gvds_node *node = GVDS_NEW(arena, struct gvds_node);
+            if (!node || !GVDS_APPEND(arena, syntax.write.columns, node) ||
+                !GVDS_APPEND(arena, node->path, (struct gvds_name){column->name, true}))
+                return NULL;
+            node->kind = GVDS_NODE_COLUMN;
+        }
+    }
+    return gvds_arena_copy(arena, &syntax, sizeof syntax);
+}
+
 bool gvds_select_has_clauses(const struct gvds_select *select)
 {
     return select->with.count || select->order.count || select->limit || select->offset ||

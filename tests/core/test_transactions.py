@@ -164,3 +164,15 @@ def test_pending_writes_have_a_limit(connect, redis, tmp_path):
         db.execute("INSERT INTO db0 (k, v) VALUES ('big', repeat('x', 2000000))")
     db.commit()
     assert not redis.client.keys()
+
+
+@pytest.mark.parametrize("autocommit", [True, False])
+@pytest.mark.parametrize("kind", ["postgresql", "mariadb", "mongodb"])
+def test_create_table_as(connect, make_source, sqlite, kind, autocommit):
+    sqlite.run("CREATE TABLE t (n int)", "INSERT INTO t VALUES (0), (1), (2)")
+    db = connect(s=make_source(kind), old=sqlite, autocommit=autocommit,
+                 options={"DefaultSource": "s"})
+    with fails("22012"):
+        db.execute("CREATE TABLE t AS SELECT 1 / n AS m FROM t")
+    assert db.execute("CREATE TABLE t (m) AS SELECT n FROM t WHERE n > ?", 0).rowcount == 2
+    assert rows(db, "SELECT m FROM s.t ORDER BY m") == [(1,), (2,)]

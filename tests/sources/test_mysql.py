@@ -122,3 +122,28 @@ def test_names_that_differ_in_case_are_other_tables(db, source):
     source.run("CREATE TABLE `Pair` (a int)", "CREATE TABLE `pair` (b int)")
     assert [db.execute(f'select * from "{name}"').description[0][0]
             for name in ("Pair", "pair")] == ["a", "b"]
+
+
+def test_a_derived_table_keeps_its_order(source, db):
+    source.run("CREATE TABLE t (n int)", "INSERT INTO t VALUES (2), (3), (1)")
+    assert rows(db, "SELECT * FROM (SELECT n FROM t ORDER BY 1) AS q") == [(1,), (2,), (3,)]
+
+
+@pytest.mark.parametrize("key", ["PRIMARY KEY", ""])
+def test_a_write_finds_a_key_with_zero_parts(connect, source, key):
+    source.run("SET sql_mode = ''", f"CREATE TABLE t (d datetime(3) {key}, n int)",
+               "INSERT INTO t VALUES (0, 1), ('2020-00-00', 2), ('2020-01-02 03:04:05.6', 3)")
+    db = connect(s=source, options={"Pushdown": "off"})
+    assert db.execute("UPDATE t SET n = n * 10 WHERE n > 1").rowcount == 2
+    assert source.run("SELECT n FROM t ORDER BY d") == [(1,), (20,), (30,)]
+
+
+def test_drop_index_finds_its_table(source, db):
+    source.run("CREATE TABLE t (n int, KEY mine (n), KEY shared (n))",
+               "CREATE TABLE u (n int, KEY shared (n))")
+    db.execute("DROP INDEX mine")
+    db.execute("DROP INDEX IF EXISTS mine")
+    with fails("42S12", "mine"):
+        db.execute("DROP INDEX mine")
+    with fails("42000", '"t"', '"u"'):
+        db.execute("DROP INDEX shared")
