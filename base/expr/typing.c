@@ -128,10 +128,27 @@ static enum gvds_kind comparison_kind(struct gvds_type a, struct gvds_type b, en
     return common == GVDS_FLOAT32 ? GVDS_FLOAT64 : common;
 }
 
+struct gvds_expr *gvds_type_bit(struct gvds_typing *typing, struct gvds_expr *expr)
+{
+    if (!expr || !gvds_expr_is_given(expr) || !gvds_kind_is_integer(expr->type.kind))
+        return expr;
+    /* By way of text, so that only 0 and 1 pass. */
+    expr = gvds_type_cast(typing, expr, gvds_type_of(GVDS_TEXT), GVDS_EXPLICIT);
+    return expr ? gvds_type_cast(typing, expr, gvds_type_of(GVDS_BOOL), GVDS_EXPLICIT) : NULL;
+}
+
+static bool is_boolean_column(const struct gvds_expr *expr)
+{
+    return expr && expr->op == GVDS_OP_COLUMN && expr->type.kind == GVDS_BOOL;
+}
+
 static bool type_comparison(struct gvds_typing *typing, struct gvds_expr *expr)
 {
     struct gvds_expr **args = expr->args.items;
     struct gvds_type type;
+    if (is_boolean_column(args[0]) || (expr->args.count == 2 && is_boolean_column(args[1])))
+        GVDS_EACH(arg, expr->args)
+            *arg = gvds_type_bit(typing, *arg);
     if (!common_type(typing, expr->args.count, args, &type))
         return false;
     if (expr->args.count == 2)

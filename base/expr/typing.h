@@ -46,3 +46,9 @@ struct gvds_expr *gvds_type_call(struct gvds_typing *typing, const char *lower_c
 /* A call inside {fn ...}, where ODBC's meaning wins: LOG is natural, LENGTH ignores padding. */
 struct gvds_expr *gvds_type_odbc_call(struct gvds_typing *typing, const char *lower_case_name,
                                       size_t count, struct gvds_expr *const *args);
+
+/*
+ * For what is compared with or assigned to a boolean column: makes a boolean of an integer constant
+ * or parameter, as clients send for ODBC's BIT. Gives any other expression back.
+ */
+struct gvds_expr *gvds_type_bit(struct gvds_typing *typing, struct gvds_expr *expr);

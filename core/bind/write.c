@@ -30,6 +30,8 @@ static bool check_assignable(struct gvds_binder *b, enum gvds_kind kind,
 struct gvds_expr *gvds_bind_assigned(struct gvds_binder *b, struct gvds_expr *value,
                                      const struct gvds_column *column)
 {
+    if (column->type.kind == GVDS_BOOL)
+        value = gvds_type_bit(&b->typing, value);
     if (!value || !check_assignable(b, value->type.kind, column))
         return NULL;
     size_t first_error = b->diag->errors;

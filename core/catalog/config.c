@@ -110,6 +110,8 @@ bool gvds_config_load(struct gvds_config *config, const struct gvds_options *opt
     if (!config->sources.count && !is_given(options->config))
         return gvds_fail(diag, GVDS_STATE_CANNOT_CONNECT,
                          "no source is configured: give Config=FILE or Source.NAME=URL");
+    if (!config->sources.count)
+        gvds_warn(diag, GVDS_STATE_WARNING, "%s lists no sources", options->config);
     if (options->connect_timeout_ms)
         config->connect_timeout_ms = options->connect_timeout_ms;
     return check_names(config, diag) && choose_default(config, options, arena, diag) &&

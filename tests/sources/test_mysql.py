@@ -147,3 +147,12 @@ def test_drop_index_finds_its_table(source, db):
         db.execute("DROP INDEX mine")
     with fails("42000", '"t"', '"u"'):
         db.execute("DROP INDEX shared")
+
+
+def test_a_boolean_column_takes_zero_and_one(source, db):
+    source.run("CREATE TABLE t (n int, b tinyint(1) DEFAULT 0)")
+    db.execute("INSERT INTO t VALUES (1, 1), (2, ?)", 0)
+    assert rows(db, "SELECT n FROM t WHERE b = 1 AND b IN (0, 1)") == [(1,)]
+    assert rows(db, "SELECT n FROM t WHERE ? = b", 0) == [(2,)]
+    with fails("22018"):
+        rows(db, "SELECT n FROM t WHERE b = ?", 2)
