@@ -13,8 +13,6 @@ pytestmark = pytest.mark.usefixtures("fresh_cache")
 ROWS = 40_000
 WIDE = "SELECT id, pad FROM wide"
 SLOW = "SELECT count(*) FROM wide"
-WAITING = "SELECT pid FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE NOT granted AND " \
-          "datname = current_database()"
 
 
 @pytest.fixture
@@ -25,12 +23,16 @@ def wide(postgresql):
     return postgresql
 
 
+def is_anyone_blocked(source):
+    return source.run("SELECT 1 FROM pg_locks WHERE pg_backend_pid() = ANY(pg_blocking_pids(pid))")
+
+
 def start_a_fill_that_waits(source, process):
     """It goes on after source.run("COMMIT")."""
     process.rows(f"EXPLAIN {SLOW}")
     source.run("BEGIN", "LOCK TABLE wide")
     process.send(SLOW)
-    wait_until(lambda: source.run("SELECT pg_stat_clear_snapshot()", WAITING))
+    wait_until(lambda: is_anyone_blocked(source))
 
 
 @pytest.mark.parametrize("options", [LEASED, {}], ids=["leased", "verified"])
@@ -121,16 +123,16 @@ def test_killed_clients_give_back_what_they_held(wide, connect, other_process, t
 
 
 UPDATE = "UPDATE {t} SET v = 'new' WHERE {k} = 'a'"
-NATIVE = "SELECT * FROM native('s', 'UPDATE shelf SET v = ''new'' RETURNING k')"
 
 
 @pytest.mark.parametrize("mishap", ["none", "kill"])
 @pytest.mark.parametrize("kind, before, last", [
-    *((kind, ["BEGIN", UPDATE], "COMMIT")
+    *(pytest.param(kind, ["BEGIN", UPDATE], "COMMIT", id=kind)
       for kind in ("postgresql", "mariadb", "mongodb", "redis", "opensearch")),
-    ("postgresql", [UPDATE.replace("new", "old")], UPDATE),
-    ("mariadb", [UPDATE.replace("new", "old")], UPDATE),
-    ("redis", ["SELECT * FROM native('s', 'GET a')"], "SELECT * FROM native('s', 'SET a new')"),
+    *(pytest.param(kind, [UPDATE.replace("new", "old")], UPDATE, id=f"{kind} autocommit")
+      for kind in ("postgresql", "mariadb")),
+    pytest.param("redis", ["SELECT * FROM native('s', 'GET a')"],
+                 "SELECT * FROM native('s', 'SET a new')", id="redis native"),
 ])
 def test_a_commit_in_flight_leaves_nothing_stale(make_source, relay, connect, other_process, kind,
                                                  before, last, mishap):
@@ -157,18 +159,18 @@ def test_a_commit_in_flight_leaves_nothing_stale(make_source, relay, connect, ot
         assert warm(db, statement) == [("new",)]
 
 
-def test_a_write_that_timed_out_may_still_arrive(postgresql, relay, connect):
+def test_a_write_whose_link_was_lost_may_still_commit(postgresql, relay, connect):
     Shelf(postgresql, {"a": "old"})
     link, statement = relay(postgresql), "SELECT v FROM shelf"
     db, writer = connect(s=postgresql, options=LEASED), connect(s=link)
-    writer.execute("UPDATE shelf SET v = ?", "old")
-    link.freeze()
-    writer.timeout = 1
-    with fails("40003"):
-        writer.execute("UPDATE shelf SET v = ?", "new")
+    postgresql.run("BEGIN", "SELECT FROM shelf FOR UPDATE")
+    with ThreadPoolExecutor(1) as pool, fails("40003"):
+        writing = pool.submit(writer.execute, "UPDATE shelf SET v = 'new'")
+        wait_until(lambda: is_anyone_blocked(postgresql))
+        link.cut()
+        writing.result()
     for _ in range(3):
         assert rows(db, statement) == [("old",)]
-    link.is_refusing = True  # or the request to cancel would overtake it
-    link.thaw()
-    time.sleep(0.1)
-    assert rows(db, statement) == postgresql.run(statement)
+    postgresql.run("COMMIT")
+    wait_until(lambda: postgresql.run(statement) == [("new",)])
+    assert rows(db, statement) == [("new",)]

@@ -23,34 +23,37 @@ SECONDS = float(os.environ.get("GVDS_RACE_SECONDS", "1.5"))
 
 
 @contextmanager
-def on_one_core(*tasks):
-    """Keeps this thread and the tasks together, so that waking one pre-empts an idle other."""
-    cores = os.sched_getaffinity(0)
+def on_one_core(policy, *tasks):
+    """
+    Runs the tasks (0 is this thread) on the first core under a scheduling policy. The kernel may
+    compare idle priority only within a session, and each PostgreSQL backend has its own, so readers
+    also ask for real-time priority. Without the privilege, the race is only less severe.
+    """
+    def schedule(cores, policy):
+        for task in tasks:
+            os.sched_setaffinity(task, cores)
+            with suppress(PermissionError):
+                os.sched_setscheduler(task, policy | os.SCHED_RESET_ON_FORK,
+                                      os.sched_param(os.sched_get_priority_min(policy)))
+
+    cores = os.sched_getaffinity(os.getppid())
+    schedule({min(cores)}, policy)
     try:
-        for task in (0, *tasks):
-            os.sched_setaffinity(task, {min(cores)})
         yield
     finally:
-        for task in (0, *tasks):
-            with suppress(ProcessLookupError):
-                os.sched_setaffinity(task, cores)
+        schedule(cores, os.SCHED_OTHER)
 
 
-def starve(task):
-    os.sched_setscheduler(task, os.SCHED_IDLE, os.sched_param(0))
-    return task
-
-
-def race(db, statement, writers, starved):
+def race(db, statement, writers):
     """Each writer is a function that sets one row of the result to the trial's number."""
     chance, trial, deadline = random.Random(1), 0, time.monotonic() + SECONDS
-    with ThreadPoolExecutor(len(writers)) as pool, on_one_core(*starved):
+    with ThreadPoolExecutor(len(writers)) as pool, on_one_core(os.SCHED_FIFO, 0):
         while trial < 3 or time.monotonic() < deadline:
             trial += 1
             writing = [pool.submit(writer, trial) for writer in writers]
             while not all(future.done() for future in writing):
                 rows(db, statement)
-                time.sleep(chance.uniform(0, 0.0003))
+                time.sleep(chance.uniform(0, 0.00015))
             for future in writing:
                 future.result()
             expected = [(trial,)] * len(writers)
@@ -74,15 +77,19 @@ def test_postgresql_with_starved_writers(quiet_source, connect, name):
                "ALTER TABLE t SET (autovacuum_enabled = off)",
                *(POSTGRESQL_WRITES["function"].format(id=key, n=0) for key in range(2)),
                "CREATE VIEW calls AS SELECT f0() AS n UNION ALL SELECT f1()")
+    statement = f"SELECT n FROM {'calls' if name == 'function' else 't'}"
+    rows(db := connect(s=source), statement)
+    (readers,) = source.run("SELECT pid FROM pg_stat_activity WHERE datname = current_database() "
+                            "AND application_name = 'GvdsSQL'")
     links = [clients.postgresql_client(source.port, source.name) for _ in range(2)]
 
     def writer(key):
-        return lambda n: [links[key].cursor().execute(statement)
-                          for statement in write.format(id=key, n=n).splitlines()]
+        return lambda n: [links[key].cursor().execute(text)
+                          for text in write.format(id=key, n=n).splitlines()]
 
-    with closing(links[0]), closing(links[1]):
-        race(connect(s=source), f"SELECT n FROM {'calls' if name == 'function' else 't'}",
-             [writer(0), writer(1)], [starve(link.get_backend_pid()) for link in links])
+    with (closing(links[0]), closing(links[1]), on_one_core(os.SCHED_FIFO, *readers),
+          on_one_core(os.SCHED_IDLE, *(link.get_backend_pid() for link in links))):
+        race(db, statement, [writer(0), writer(1)])
 
 
 def test_mongodb_with_starved_writers(quiet_source, connect):
@@ -100,39 +107,36 @@ def test_mongodb_with_starved_writers(quiet_source, connect):
         table = links[key][source.name].t.with_options(write_concern=WriteConcern(w=1))
         return lambda n: table.update_one({"_id": key}, {"$set": {"n": n}})
 
-    with links[0], links[1]:
-        race(connect(s=source), "SELECT n FROM t", [writer(0), writer(1)],
-             [starve(thread_of(link)) for link in links])
+    with links[0], links[1], on_one_core(os.SCHED_IDLE, *map(thread_of, links)):
+        race(connect(s=source), "SELECT n FROM t", [writer(0), writer(1)])
 
 
 def test_sqlite_with_a_starved_writer(sqlite, connect):
     sqlite.run("PRAGMA journal_mode = WAL", "CREATE TABLE t (n int)", "INSERT INTO t VALUES (0)")
 
     def writer(n):
-        starve(0)
-        sqlite.run(f"UPDATE t SET n = {n}")
+        with on_one_core(os.SCHED_IDLE, 0):
+            sqlite.run(f"UPDATE t SET n = {n}")
 
-    race(connect(s=sqlite), "SELECT n FROM t", [writer], [])
+    race(connect(s=sqlite), "SELECT n FROM t", [writer])
 
 
-def test_a_write_between_two_requests_of_one_scan(quiet_source, sqlite, relay, connect):
+def test_a_write_between_two_requests_of_one_statement(quiet_source, relay, connect):
     source = quiet_source("postgresql")
-    source.run("CREATE TABLE t AS SELECT id, 0 AS n FROM generate_series(1, 3) id",
-               "ALTER TABLE t ADD PRIMARY KEY (id)")
-    sqlite.run("CREATE TABLE wanted (id int)", "INSERT INTO wanted VALUES (1), (2), (3)")
+    source.run("CREATE TABLE t AS SELECT 0 AS n")
     link = relay(source)
-    db = connect(p=link, s=sqlite)
-    statement = "SELECT (SELECT n FROM t WHERE t.id = w.id) FROM wanted w WHERE id < ?"
+    db = connect(s=link, options={"Pushdown": "off"})
+    statement = "SELECT n FROM t WHERE n < ? UNION ALL SELECT n FROM t"
     warm(db, statement, 5)
     link.reset()
-    link.delay_s = 0.15
+    link.delay_s = 0.1
     with ThreadPoolExecutor(1) as pool:
         filling = pool.submit(rows, db, statement, 4)
         wait_until(lambda: link.round_trips)
         source.run("UPDATE t SET n = 1")
         filling.result()
     link.delay_s = 0
-    assert rows(db, statement, 4) == [(1,)] * 3
+    assert rows(db, statement, 4) == [(1,), (1,)]
 
 
 @pytest.fixture
