@@ -17,7 +17,8 @@ static const char session_query[] =
     "  extract(epoch FROM pg_catalog.pg_stat_get_bgwriter_stat_reset_time())),"
     " (pg_catalog.has_table_privilege('pg_catalog.pg_locks', 'SELECT') AND"
     "  pg_catalog.has_function_privilege('pg_catalog.pg_lock_status()', 'EXECUTE'))::int,"
-    " pg_catalog.has_function_privilege('pg_catalog.pg_control_system()', 'EXECUTE')::int"
+    /* Every login must name the server alike, so one with more rights does not use them. */
+    " pg_catalog.has_function_privilege('public', 'pg_catalog.pg_control_system()', 'EXECUTE')::int"
     " FROM (VALUES ('TimeZone', 'UTC'), ('DateStyle', 'ISO, MDY'), ('IntervalStyle', 'postgres'),"
     " ('extra_float_digits', '3'), ('bytea_output', 'hex'), ('standard_conforming_strings', 'on'),"
     " ('transform_null_equals', 'off'), ('array_nulls', 'on'), ('client_min_messages', 'error'),"

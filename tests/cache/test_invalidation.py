@@ -5,6 +5,8 @@ import pytest
 from support.caching import KINDS, LEASED, UNCACHED, Shelf, hit, miss, read, warm
 from support.odbc import fails, rows
 
+pytestmark = pytest.mark.usefixtures("fresh_cache")
+
 USERS = [(1, "ann", "first", 10), (2, "bob", "second", 20), (3, "cy", None, 30)]
 COLUMNS = ["id", "name", "info", "age"]
 TABLE_KINDS = ["postgresql", "mariadb", "mysql", "sqlite", "mongodb", "opensearch"]
@@ -159,6 +161,30 @@ def test_any_writer_through_the_driver_invalidates(make_source, relay, connect, 
         warm(db, shelf.sql("SELECT v FROM {t}"))
         write(shelf.sql(f"UPDATE {{t}} SET v = '{number}'"))
         assert miss(db, shelf.sql("SELECT v FROM {t}")) == [(str(number),)]
+
+
+def login_that_only_reads(source):
+    """Its URL. It may not ask the server who it is."""
+    user = f"{source.name}_reader"
+    if source.kind == "postgresql":
+        source.run(f"CREATE ROLE {user} LOGIN PASSWORD '{source.password}'",
+                   f"GRANT SELECT ON shelf TO {user}",
+                   "REVOKE EXECUTE ON FUNCTION pg_control_system FROM PUBLIC")
+    elif source.kind == "redis":
+        source.client.execute_command("ACL", "SETUSER", user, "on", f">{source.password}", "~*",
+                                      "+@read")
+    else:
+        source.client.command("createUser", user, pwd=source.password, roles=["read"])
+    return source.url_with(user=user)
+
+
+@pytest.mark.parametrize("kind", ["postgresql", "mongodb", "mongodb_rs", "redis"])
+def test_logins_agree_on_which_server_they_reach(make_source, connect, kind):
+    table = Shelf(source := make_source(kind), {"a": "old"}).name
+    db = connect(s=login_that_only_reads(source), options=LEASED)
+    warm(db, f"SELECT v FROM {table}")
+    connect(s=source).execute(f"UPDATE {table} SET v = 'new'")
+    assert miss(db, f"SELECT v FROM {table}") == [("new",)]
 
 
 def test_a_join_across_sources_depends_on_each(postgresql, mongodb, redis, connect):
