@@ -15,6 +15,7 @@ from support.caching import KINDS, TOKENED_KINDS, Shelf
 from support.history import (FIRST_VALUE, Client, History, Query, Read, Write, new_value,
                              violations)
 from support.odbc import connection_string
+from support.segments import private_segment
 
 SEED = os.environ.get("GVDS_SEED", "1")
 SECONDS = float(os.environ.get("GVDS_HISTORY_SECONDS", "1.2"))
@@ -25,7 +26,8 @@ WRITERS = len(LEASES_MS) + 1
 
 @pytest.fixture(scope="module")
 def pool():
-    with ProcessPoolExecutor(len(LEASES_MS), multiprocessing.get_context("spawn")) as pool:
+    context = multiprocessing.get_context("spawn")
+    with private_segment(), ProcessPoolExecutor(len(LEASES_MS), context) as pool:
         list(pool.map(time.sleep, [0.1] * len(LEASES_MS)))
         yield pool
 

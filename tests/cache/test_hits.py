@@ -8,6 +8,8 @@ from support.caching import (KINDS, LEASED, TOKENED_KINDS, UNCACHED, Shelf, figu
                              verdict, warm)
 from support.odbc import rows
 
+pytestmark = pytest.mark.usefixtures("fresh_cache")
+
 CONTENTS = {"a": "ash", "b": "birch", "c": "cedar"}
 SCAN = "SELECT v FROM {t} WHERE v < 'c'"
 REMOTE_KINDS = [kind for kind in KINDS if kind != "sqlite"]

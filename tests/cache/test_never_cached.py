@@ -10,6 +10,8 @@ import pytest
 from support.caching import KINDS, LEASED, Shelf, figure, hit, miss, read, verdict, warm
 from support.odbc import fails, rows
 
+pytestmark = pytest.mark.usefixtures("fresh_cache")
+
 ANYWHERE = {
     "SELECT random() FROM shelf": "volatile",
     "SELECT v, now() FROM shelf": "volatile",

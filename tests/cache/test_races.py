@@ -5,6 +5,8 @@ length of each race.
 
 import os
 import random
+import select
+import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
@@ -15,9 +17,11 @@ from pymongo import WriteConcern
 
 from support import clients
 from support.caching import Shelf, hit, miss, read, verdict, wait_until, warm
-from support.odbc import rows
+from support.odbc import fails, rows
 from support.process import HOST, Server, free_port
 from support.programs import debian_program
+
+pytestmark = pytest.mark.usefixtures("fresh_cache")
 
 SECONDS = float(os.environ.get("GVDS_RACE_SECONDS", "1.5"))
 
@@ -137,6 +141,37 @@ def test_a_write_between_two_requests_of_one_statement(quiet_source, relay, conn
         filling.result()
     link.delay_s = 0
     assert rows(db, statement, 4) == [(1,), (1,)]
+
+
+def test_changes_that_are_not_logged_rows(quiet_source, connect):
+    source = quiet_source("postgresql")
+    source.run("CREATE UNLOGGED TABLE t AS SELECT 1 AS n", "CREATE MATERIALIZED VIEW m AS TABLE t",
+               f"CREATE ROLE {source.name} LOGIN PASSWORD '{source.password}'",
+               f"GRANT SELECT ON t, m TO {source.name}")
+    db = connect(s=source.url_with(user=source.name))
+    statement = "SELECT n FROM t UNION ALL SELECT -n FROM m"
+    for change in ("UPDATE t SET n = 2", "REFRESH MATERIALIZED VIEW m",
+                   "TRUNCATE t"):
+        before = warm(db, statement)
+        source.run(change)
+        assert before != miss(db, statement) == sorted(source.run(statement)), change
+    warm(db, statement)
+    source.run(f"REVOKE SELECT ON t FROM {source.name}")
+    with fails("42000", "permission denied"):
+        rows(db, statement)
+
+
+def test_a_crash_that_empties_an_unlogged_table(quiet_source, connect):
+    source = quiet_source("postgresql")
+    source.run("SET synchronous_commit = on", "CREATE UNLOGGED TABLE t AS SELECT 1 AS n",
+               "CHECKPOINT")
+    db = connect(s=source)
+    assert warm(db, "SELECT n FROM t") == [(1,)]
+    bystander = clients.postgresql_client(source.port)
+    os.kill(source.client.get_backend_pid(), signal.SIGKILL)
+    select.select([bystander], [], [], 30)  # which the server tells of the crash
+    source.server.wait_for(lambda: clients.postgresql_client(source.port)).close()
+    assert miss(db, "SELECT n FROM t") == []
 
 
 @pytest.fixture

@@ -8,6 +8,8 @@ import pytest
 from support.caching import LEASED, UNCACHED, figure
 from support.odbc import rows
 
+pytestmark = pytest.mark.usefixtures("fresh_cache")
+
 SEED = os.environ.get("GVDS_SEED", "1")
 WRITES = int(os.environ.get("GVDS_RANDOM_WRITES", "60"))
 

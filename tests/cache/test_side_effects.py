@@ -5,6 +5,8 @@ import pytest
 from support.caching import LEASED, UNCACHED, miss, read
 from support.odbc import fails
 
+pytestmark = pytest.mark.usefixtures("fresh_cache")
+
 PG, MARIA, MYSQL, SQLITE = ALL = ["postgresql", "mariadb", "mysql", "sqlite"]
 T = "CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t VALUES (1, 1), (2, 2); "
 LOG = T + "CREATE TABLE log (n int); "
@@ -54,6 +56,11 @@ CASES = {
     "default": [
         (ALL, "CREATE TABLE t (id int PRIMARY KEY, n int DEFAULT 9)"),
         "SELECT id FROM t WHERE n = 9", "INSERT INTO t (id) VALUES (1)"],
+    "default that writes": [
+        ([PG], "CREATE TABLE log (n int); CREATE FUNCTION f() RETURNS int LANGUAGE sql AS "
+               "'INSERT INTO log VALUES (1) RETURNING n'; "
+               "CREATE TABLE t (id int, n int DEFAULT f())"),
+        "SELECT n FROM log", "INSERT INTO t (id) VALUES (1)"],
     "numbering": [
         ([MARIA, MYSQL], "CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY, n int)"),
         ([SQLITE], "CREATE TABLE t (id integer PRIMARY KEY, n int)"),
@@ -133,6 +140,18 @@ def test_a_trigger_that_the_login_cannot_see(mariadb, connect):
     read(db, "SELECT n FROM log")
     db.execute(BUMP)
     assert read(db, "SELECT n FROM log")[0] == [(1,)]
+
+
+@pytest.mark.parametrize("kind", [MARIA, MYSQL])
+def test_a_cascade_into_a_database_that_the_login_cannot_see(make_source, connect, kind):
+    parent, hidden = make_source(kind), make_source(kind)
+    parent.run(*T.split("; ")[:2])
+    hidden.run(f"CREATE TABLE c (p int, FOREIGN KEY (p) REFERENCES {parent.name}.t (id) "
+               "ON DELETE CASCADE)", "INSERT INTO c VALUES (1)")
+    db = connect(s=hidden, options=LEASED)
+    read(db, "SELECT p FROM c")
+    connect(s=parent).execute("DELETE FROM t WHERE id = 1")
+    assert read(db, "SELECT p FROM c")[0] == []
 
 
 def test_a_trigger_made_through_the_driver_counts_at_once(sqlite, connect):
