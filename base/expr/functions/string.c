@@ -25,8 +25,7 @@ static const char *after(enum gvds_kind kind, struct gvds_scanner text, int64_t 
 
 static const char *search(struct gvds_scanner text, const struct gvds_value *part)
 {
-    return part->size ? memmem(text.at, gvds_scanner_left(&text), part->bytes, part->size)
-                      : text.at;
+    return memmem(text.at, gvds_scanner_left(&text), part->size ? part->bytes : "", part->size);
 }
 
 static bool length(struct gvds_invocation *call)
@@ -200,7 +199,7 @@ static bool replace(struct gvds_invocation *call)
     char *out = gvds_give_room(call, call->args[0].size - count * from->size + count * to->size);
     if (!out)
         return false;
-    for (const char *found; (found = search(text, from)); text.at = found + from->size)
+    for (const char *found;  (found = search(text, from)); text.at = found + from->size)
         out = gvds_put_bytes(gvds_put_bytes(out, text.at, (size_t)(found - text.at)), to->bytes,
                              to->size);
     return gvds_put_bytes(out, text.at, gvds_scanner_left(&text));
