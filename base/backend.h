@@ -160,6 +160,12 @@ struct gvds_record_methods {
                  const struct gvds_value *record, size_t column, struct gvds_value *value,
                  struct gvds_arena *arena, struct gvds_diag *diag);
     /*
+     * Without I/O, appends a column, typed by its value, for at least each field of the record that
+     * the table lacks or has as PENDING or UNTYPED. Only for open tables.
+     */
+    bool (*discover)(const struct gvds_table *table, const struct gvds_value *record,
+                     struct gvds_columns *found, struct gvds_arena *arena);
+    /*
      * Applies changes to distinct keys in bulk, each only if it does not conflict, and sets every
      * result. A conflict is not a failure. What was made is visible to the next request.
      */

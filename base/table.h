@@ -12,6 +12,9 @@ enum gvds_column_flags {
     GVDS_COLUMN_INTERNAL = 1 << 4,  /* for the core alone: no statement or listing shows it */
     /* It stores exactly the value that it is assigned: no rounding, trimming or respelling. */
     GVDS_COLUMN_VERBATIM = 1 << 5,
+    /* A field that has only ever been null, so the next write to it chooses its type. */
+    GVDS_COLUMN_UNTYPED = 1 << 6,
+    GVDS_COLUMN_PENDING = 1 << 7, /* a field that only the session's pending writes have */
 };
 
 struct gvds_column {

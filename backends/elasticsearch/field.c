@@ -91,12 +91,26 @@ bool es_find(const struct es_finder *finder, const struct es_node *source, struc
     return visit(&walk, source, 0, false, 0);
 }
 
+static uint32_t seen_as_written(const struct es_node *node)
+{
+    int64_t integer;
+    if (node->written.bytes[0] == '"')
+        return GVDS_SEEN(GVDS_TEXT);
+    if (es_is(node->text, "true") || es_is(node->text, "false"))
+        return GVDS_SEEN(GVDS_BOOL);
+    return gvds_read_integer(gvds_scanner_of(&node->text), GVDS_INT64, &integer) == GVDS_READ_OK
+               ? gvds_seen_integer(integer)
+               : GVDS_SEEN(GVDS_FLOAT64);
+}
+
 static bool visit_others(struct walk *walk, const struct es_node *node, size_t prefix_size,
-                         struct gvds_fields *others, int depth)
+                         bool in_array, struct gvds_fields *others, int depth)
 {
     if (node->type != ES_OBJECT && node->type != ES_ARRAY)
         return node->type == ES_NULL ||
-               gvds_fields_note(others, walk->path, prefix_size - 1, 0, walk->arena);
+               gvds_fields_note(others, walk->path, prefix_size - 1,
+                                in_array ? GVDS_SEEN(GVDS_JSON) : seen_as_written(node),
+                                walk->arena);
     ES_EACH(child, node)
     {
         size_t size = prefix_size;
@@ -106,7 +120,8 @@ static bool visit_others(struct walk *walk, const struct es_node *node, size_t p
                 continue;
             walk->path[size++] = '.';
         }
-        if (depth < GVDS_MAX_NESTING && !visit_others(walk, child, size, others, depth + 1))
+        if (depth < GVDS_MAX_NESTING &&
+            !visit_others(walk, child, size, in_array || node->type == ES_ARRAY, others, depth + 1))
             return false;
     }
     return true;
@@ -118,7 +133,7 @@ bool es_find_others(const struct es_finder *finder, const struct es_node *source
     struct walk walk;
     walk.finder = finder;
     walk.arena = arena;
-    return !source || source->type != ES_OBJECT || visit_others(&walk, source, 0, others, 0);
+    return !source || source->type != ES_OBJECT || visit_others(&walk, source, 0, false, others, 0);
 }
 
 static enum gvds_reading read_base64(struct gvds_value text, struct gvds_value *value,

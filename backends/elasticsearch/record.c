@@ -317,8 +317,28 @@ static bool read_column(struct gvds_site *site, const struct gvds_table *table,
     return ok;
 }
 
+static bool discover(const struct gvds_table *table, const struct gvds_value *record,
+                     struct gvds_columns *found, struct gvds_arena *arena)
+{
+    struct gvds_value json = es_record_open(record).source;
+    struct es_finder finder = {0};
+    struct gvds_fields others = {0};
+    size_t place;
+    bool ok = true;
+    GVDS_EACH(column, table->columns)
+        if (!(column->flags & GVDS_COLUMN_PENDING))
+            ok = ok && es_finder_add(&finder, column->name, &place, arena);
+    ok = ok && es_find_others(&finder, es_parse(json.bytes, json.size, arena), &others, arena);
+    GVDS_EACH(field, others.list)
+        ok = ok && GVDS_APPEND(
+                       arena, *found,
+                       (struct gvds_column){field->name, .type.kind = gvds_seen_kind(field->seen)});
+    return ok;
+}
+
 const struct gvds_record_methods es_record_methods = {
     .edit = edit,
     .read = read_column,
+    .discover = discover,
     .store = es_store,
 };

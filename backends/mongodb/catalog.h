@@ -12,6 +12,9 @@ bool gvds_mongo_list_database(struct gvds_link *link, const char *database,
 bool gvds_mongo_describe(struct gvds_link *link, const struct gvds_entry *entries, size_t count,
                          struct gvds_table **tables, struct gvds_arena *arena,
                          struct gvds_call *call);
+/* As gvds_record_methods has it. */
+bool gvds_mongo_discover(const struct gvds_table *table, const struct gvds_value *record,
+                         struct gvds_columns *found, struct gvds_arena *arena);
 /* Whether the server keeps the collection for itself, and may change it with no logged write. */
 bool gvds_mongo_is_system(const char *database, const char *collection);
 

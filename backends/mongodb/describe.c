@@ -214,6 +214,25 @@ static bool is_verbatim(enum gvds_kind kind)
 }
 
 /* One column for each field, in the same order. */
+static bool has_value(const struct gvds_field *field)
+{
+    return field->seen & GVDS_MONGO_SEEN_TYPES & ~GVDS_MONGO_SEEN_NULL;
+}
+
+bool gvds_mongo_discover(const struct gvds_table *table, const struct gvds_value *record,
+                         struct gvds_columns *found, struct gvds_arena *arena)
+{
+    (void)table;
+    struct gvds_fields fields = {0};
+    bson_t document;
+    bool ok = bson_init_static(&document, (const uint8_t *)record->bytes, record->size) &&
+              gvds_mongo_observe(&fields, &document, arena);
+    GVDS_EACH(field, fields.list)
+        if (has_value(field) && (field->seen & GVDS_MONGO_SEEN_TYPES) != GVDS_MONGO_OBJECT)
+            ok = ok && GVDS_APPEND(arena, *found, infer_column(field));
+    return ok;
+}
+
 static bool add_field_columns(struct survey *survey)
 {
     struct gvds_table *table = survey->table;
@@ -230,6 +249,9 @@ static bool add_field_columns(struct survey *survey)
             column->traits |= GVDS_MONGO_UNREACHABLE;
         if (is_verbatim(column->type.kind))
             column->flags |= GVDS_COLUMN_VERBATIM;
+        if (!has_value(&fields[i]) && !(column->traits & GVDS_MONGO_DECLARED) &&
+            !gvds_mongo_is_key(column))
+            column->flags = (column->flags & ~(unsigned)GVDS_COLUMN_VERBATIM) | GVDS_COLUMN_UNTYPED;
         if (!table->is_view && gvds_mongo_is_key(column))
             complete_key(column, fields[i].seen, survey->declared.count);
         else if (survey->declared.count && !(column->traits & GVDS_MONGO_DECLARED) &&

@@ -1,4 +1,5 @@
 /* Editing and reading records without I/O. A record is the document's BSON. */
+#include "backends/mongodb/catalog.h"
 #include "backends/mongodb/program.h"
 #include "base/expr/compare.h"
 
@@ -200,5 +201,6 @@ static bool read_column(struct gvds_site *site, const struct gvds_table *table,
 const struct gvds_record_methods gvds_mongo_records = {
     .edit = edit,
     .read = read_column,
+    .discover = gvds_mongo_discover,
     .store = gvds_mongo_store,
 };

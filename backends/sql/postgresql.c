@@ -113,8 +113,12 @@ static void write_column(struct gvds_sql_writer *writer, const struct gvds_expr 
     /* A cast would slip under a bare COLLATE, and the group would no longer be recognised. */
     const char *opening = gvds_sql_may_be_bare(writer, expr) ? "(" : "COALESCE(";
     gvds_sql_put(writer, traits & GVDS_SQL_AS_JSON ? "to_jsonb(" : recollates ? opening : "");
+    /* The cast would give a host's address a "/32" that PostgreSQL does not show. */
+    bool is_inet = traits & GVDS_SQL_AS_TEXT && gvds_column_of(expr)->native_type &&
+                   strcmp(gvds_column_of(expr)->native_type, "inet") == 0;
+    gvds_sql_put(writer, is_inet ? "abbrev(" : "");
     gvds_sql_put_column(writer, expr);
-    gvds_sql_put(writer, traits & GVDS_SQL_AS_TEXT ? "::text" : "");
+    gvds_sql_put(writer, is_inet ? ")" : traits & GVDS_SQL_AS_TEXT ? "::text" : "");
     gvds_sql_put(writer, traits & GVDS_SQL_AS_JSON ? ")" : recollates ? " COLLATE \"C\")" : "");
 }
 

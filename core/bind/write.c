@@ -42,18 +42,33 @@ struct gvds_expr *gvds_bind_assigned(struct gvds_binder *b, struct gvds_expr *va
     return cast;
 }
 
+static bool copy_target(struct gvds_binder *b, struct writing *w)
+{
+    struct gvds_relation *target = w->write->target;
+    if (!w->widened && (w->widened = gvds_table_copy(target->table, b->arena)))
+        target->table = w->widened;
+    return w->widened;
+}
+
 /* Its type is left open until its values are known. */
 static bool add_column(struct gvds_binder *b, struct writing *w, const char *name, size_t *index)
 {
-    struct gvds_relation *target = w->write->target;
-    if (!w->widened) {
-        if (!(w->widened = gvds_arena_copy(b->arena, target->table, sizeof *target->table)))
+    struct gvds_column column = {.name = name, .flags = GVDS_COLUMN_UNTYPED | GVDS_COLUMN_PENDING};
+    *index = w->write->target->table->columns.count;
+    return copy_target(b, w) && GVDS_APPEND(b->arena, w->widened->columns, column);
+}
+
+/* A field that was only ever null is shown as text, but a number must not be stored as text. */
+static bool reopen_types(struct gvds_binder *b, struct writing *w)
+{
+    for (size_t i = 0; i < w->write->columns.count; i++) {
+        if (!(assigned_column(w, i)->flags & GVDS_COLUMN_UNTYPED))
+            continue;
+        if (!copy_target(b, w))
             return false;
-        w->widened->columns.capacity = 0; /* so that appending makes a copy */
-        target->table = w->widened;
+        assigned_column(w, i)->type = gvds_type_of(GVDS_UNKNOWN);
     }
-    *index = w->widened->columns.count;
-    return GVDS_APPEND(b->arena, w->widened->columns, (struct gvds_column){.name = name});
+    return true;
 }
 
 static bool find_assigned(struct gvds_binder *b, struct writing *w, struct gvds_names path,
@@ -118,6 +133,8 @@ static struct gvds_expr **bind_rows(struct gvds_binder *b, struct writing *w,
         if (nodes.items[i]->kind != GVDS_NODE_DEFAULT &&
             !(values[i] = gvds_bind_expr(b, scope, nodes.items[i])))
             return NULL;
+    if (!reopen_types(b, w))
+        return NULL;
     for (size_t i = 0; i < nodes.count; i++) {
         struct gvds_column *column = assigned_column(w, i % width);
         if (!type_new_column(b, column, values + i, nodes.count / width, width) ||
@@ -183,7 +200,7 @@ static bool bind_insert_query(struct gvds_binder *b, struct writing *w,
 {
     struct gvds_selection selection;
     if (!gvds_bind_select(b, NULL, select, &selection) ||
-        !fit_columns(b, w, selection.outputs.count))
+        !fit_columns(b, w, selection.outputs.count) || !reopen_types(b, w))
         return false;
     struct gvds_exprs outputs = selection.query->outputs;
     struct gvds_type *types = GVDS_NEW_ARRAY(b->arena, struct gvds_type, outputs.count);

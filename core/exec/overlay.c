@@ -2,6 +2,7 @@
 
 #include "base/expr/cast.h"
 #include "base/expr/compare.h"
+#include "base/limits.h"
 
 struct gvds_pending_table *gvds_overlay_find(const struct gvds_overlay *overlay,
                                              const struct gvds_source *source,
@@ -42,7 +43,7 @@ open_table(struct gvds_overlay *overlay, struct gvds_source *source, const struc
     struct gvds_pending_table *pending = gvds_overlay_find(overlay, source, table);
     if (pending && table->columns.count <= pending->table->columns.count)
         return pending;
-    const struct gvds_table *copy = gvds_table_copy(table, &overlay->arena);
+    struct gvds_table *copy = gvds_table_copy(table, &overlay->arena);
     if (!copy)
         return NULL;
     if (!pending && !((pending = GVDS_NEW(&overlay->arena, struct gvds_pending_table)) &&
@@ -150,6 +151,19 @@ static bool check_size(const struct gvds_overlay *overlay, struct gvds_diag *dia
                      overlay->source->name, (long long)limit_mb);
 }
 
+/* The first value of an untyped field settles its type. */
+static void settle_types(const struct edit *edit, const struct gvds_value *row)
+{
+    for (size_t i = 0; i < edit->columns.count; i++) {
+        const struct gvds_column *written = &edit->table->columns.items[edit->columns.items[i]];
+        if (!(written->flags & GVDS_COLUMN_UNTYPED) || gvds_is_null(&row[i]))
+            continue;
+        struct gvds_column *kept = &edit->pending->table->columns.items[edit->columns.items[i]];
+        kept->type = written->type;
+        kept->flags &= ~(unsigned)GVDS_COLUMN_UNTYPED;
+    }
+}
+
 bool gvds_overlay_write(struct gvds_overlay *overlay, struct gvds_source *source,
                         enum gvds_request_kind kind, const struct gvds_table *table,
                         struct gvds_indexes columns, const struct gvds_batch *rows,
@@ -160,9 +174,54 @@ bool gvds_overlay_write(struct gvds_overlay *overlay, struct gvds_source *source
     bool ok = edit.pending;
     for (size_t i = 0; ok && i < rows->count; i++) {
         gvds_arena_reset(&edit.scratch);
+        settle_types(&edit, gvds_batch_row(rows, i));
         ok = write_row(&edit, gvds_batch_row(rows, i)) && check_size(overlay, diag);
     }
     gvds_arena_free(&edit.scratch);
+    return ok;
+}
+
+static enum gvds_kind wider_kind(enum gvds_kind a, enum gvds_kind b)
+{
+    if (gvds_kind_is_number(a) && gvds_kind_is_number(b))
+        return gvds_can_cast(a, b, GVDS_IMPLICIT) ? b : a;
+    return a == b ? a : a == GVDS_JSON || b == GVDS_JSON ? GVDS_JSON : GVDS_TEXT;
+}
+
+static bool add_field(struct gvds_table *table, struct gvds_column field, struct gvds_arena *arena)
+{
+    GVDS_EACH(column, table->columns) {
+        if (strcmp(column->name, field.name) != 0)
+            continue;
+        if (column->flags & GVDS_COLUMN_UNTYPED)
+            column->type = field.type;
+        else if (column->flags & GVDS_COLUMN_PENDING)
+            column->type = gvds_type_of(wider_kind(column->type.kind, field.type.kind));
+        column->flags &= ~(unsigned)GVDS_COLUMN_UNTYPED;
+        return true;
+    }
+    struct gvds_column column = {gvds_arena_string(arena, field.name), .type = field.type,
+                                 .flags = GVDS_COLUMN_PENDING};
+    return table->columns.count >= GVDS_MAX_COLUMNS ||
+           (column.name && GVDS_APPEND(arena, table->columns, column));
+}
+
+bool gvds_overlay_discover(struct gvds_overlay *overlay)
+{
+    struct gvds_arena scratch = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < overlay->undos.count; i++) {
+        struct gvds_pending_table *pending = overlay->undos.items[i].table;
+        const struct gvds_value *record = &pending->rows.items[overlay->undos.items[i].row].after;
+        struct gvds_columns found = {0};
+        gvds_arena_reset(&scratch);
+        ok = gvds_is_null(record) ||
+             gvds_source_backend(overlay->source)
+                 ->records->discover(pending->table, record, &found, &scratch);
+        GVDS_EACH(field, found)
+            ok = ok && add_field(pending->table, *field, &overlay->arena);
+    }
+    gvds_arena_free(&scratch);
     return ok;
 }
 

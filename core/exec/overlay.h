@@ -15,7 +15,7 @@ struct gvds_pending_row {
 };
 
 struct gvds_pending_table {
-    const struct gvds_table *table;
+    struct gvds_table *table;
     struct gvds_row_table keys;
     struct GVDS_LIST(struct gvds_pending_row) rows; /* one for each key */
     struct GVDS_LIST(struct gvds_row_table) claims; /* one for each index; see precheck.c */
@@ -49,6 +49,9 @@ bool gvds_overlay_write(struct gvds_overlay *overlay, struct gvds_source *source
                         enum gvds_request_kind kind, const struct gvds_table *table,
                         struct gvds_indexes columns, const struct gvds_batch *rows,
                         struct gvds_diag *diag);
+/* Gives the pending tables the fields that the current statement wrote, so that they can be read.
+ */
+bool gvds_overlay_discover(struct gvds_overlay *overlay);
 /* Keeps or undoes the writes since the last call. */
 void gvds_overlay_end_statement(struct gvds_overlay *overlay, bool is_kept);
 void gvds_overlay_clear(struct gvds_overlay *overlay);

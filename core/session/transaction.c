@@ -135,21 +135,40 @@ static bool note_effects(void *context, const struct gvds_run *run,
     return true;
 }
 
-/* Whether the write may give documents fields that the metadata lacks. */
-static bool may_add_fields(const struct gvds_plan *plan)
+/* Such a value may hold fields that no column names. */
+static bool assigns_json(const struct gvds_plan *plan)
 {
     const struct gvds_relation *target = plan->bound->request.write.target;
     if (!target || !target->table->is_open)
         return false;
+    GVDS_EACH(step, plan->steps)
+        GVDS_EACH(column, step->columns)
+            if (target->table->columns.items[*column].type.kind == GVDS_JSON)
+                return true;
+    return false;
+}
+
+/* Whether the write may give documents fields that the metadata lacks. */
+static bool may_add_fields(const struct gvds_plan *plan)
+{
+    const struct gvds_relation *target = plan->bound->request.write.target;
     GVDS_EACH(use, plan->uses)
-        if (use->known->table == target->table) {
-            GVDS_EACH(step, plan->steps)
-                GVDS_EACH(column, step->columns)
-                    if (target->table->columns.items[*column].type.kind == GVDS_JSON)
-                        return true;
-            return false;
-        }
-    return true;
+        if (target && use->known->table == target->table)
+            return assigns_json(plan);
+    return target && target->table->is_open;
+}
+
+/* Whether the write gives another type to a stored field that was only ever null. */
+static bool retypes_field(const struct gvds_plan *plan)
+{
+    const struct gvds_relation *target = plan->bound->request.write.target;
+    for (size_t i = 0; target && target->table->is_open && i < target->table->columns.count; i++) {
+        const struct gvds_column *column = &target->table->columns.items[i];
+        if (column->flags & GVDS_COLUMN_UNTYPED && !(column->flags & GVDS_COLUMN_PENDING) &&
+            column->type.kind != GVDS_TEXT)
+            return true;
+    }
+    return false;
 }
 
 static bool write_records(struct gvds_session *session, struct gvds_run *run,
@@ -159,17 +178,21 @@ static bool write_records(struct gvds_session *session, struct gvds_run *run,
     bool ok = gvds_run_write(run, sets, note_effects, session, changed_rows),
          grows = may_add_fields(run->plan);
     if (gvds_in_transaction(session)) {
-        ok = ok && gvds_overlay_check_statement(overlay, run->call);
+        ok = ok && gvds_overlay_check_statement(overlay, run->call) &&
+             (!assigns_json(run->plan) || gvds_overlay_discover(overlay));
         gvds_overlay_end_statement(overlay, ok);
         if (!ok && !session->written)
             gvds_overlay_clear(overlay);
         session->has_grown |= grows;
+        session->has_defined |= retypes_field(run->plan);
         return ok;
     }
     if (ok)
         gvds_effects_announce(&session->immediate, &session->catalog);
     ok = ok && gvds_overlay_commit(overlay, true, run->call);
     gvds_overlay_clear(overlay);
+    if (retypes_field(run->plan))
+        gvds_metadata_expire(&run->plan->bound->source->endpoint->metadata);
     if (grows)
         gvds_metadata_note_growth(&run->plan->bound->source->endpoint->metadata);
     return ok;

@@ -176,3 +176,21 @@ def test_create_table_as(connect, make_source, sqlite, kind, autocommit):
         db.execute("CREATE TABLE t AS SELECT 1 / n AS m FROM t")
     assert db.execute("CREATE TABLE t (m) AS SELECT n FROM t WHERE n > ?", 0).rowcount == 2
     assert rows(db, "SELECT m FROM s.t ORDER BY m") == [(1,), (2,)]
+
+
+@pytest.mark.parametrize("kind", ["mongodb", "opensearch"])
+def test_new_fields_of_pending_writes_can_be_read(connect, make_source, kind):
+    source = make_source(kind)
+    table = source.table("t")
+    if kind == "mongodb":
+        source.client.create_collection(table)
+    else:
+        source.create("t", {})
+    db = connect(s=source, autocommit=False)
+    cursor = db.cursor()
+    cursor.executemany(f"INSERT INTO {table} (_id, late) VALUES (?, ?)", [("a", None), ("b", 1.5)])
+    cursor.executemany(f"INSERT INTO {table} (_doc) VALUES (?)",
+                       [('{"_id": "c", "x": {"n": 1}}',), ('{"_id": "d", "x": {"n": 2.5}}',)])
+    for _ in ("pending", "committed"):
+        assert rows(db, f"SELECT sum(late), sum(x.n) FROM {table}") == [(1.5, 3.5)]
+        db.commit()

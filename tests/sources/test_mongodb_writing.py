@@ -193,3 +193,11 @@ def test_views(mongodb, connect):
         db.execute("DROP TABLE v")
     db.execute("DROP VIEW v")
     assert "v" not in mongodb.client.list_collection_names()
+
+
+def test_a_field_that_was_only_null_takes_a_number(mongodb, connect):
+    mongodb.client.t.insert_one({"_id": 1, "n": None})
+    db = connect(m=mongodb)
+    db.execute("UPDATE t SET n = 5 WHERE n IS NULL")
+    assert mongodb.client.t.find_one() == {"_id": 1, "n": 5}
+    assert rows(db, "SELECT n + 1 FROM t") == [(6,)]

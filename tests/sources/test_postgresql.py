@@ -119,3 +119,9 @@ def test_second_host_is_tried(connect, relay, postgresql):
     postgresql.run("CREATE TABLE t AS SELECT 1 AS n")
     url = postgresql.url_with(host=f"{postgresql.host}:{closed.port},{postgresql.host}")
     assert rows(connect(s=url), "select n from t") == [(1,)]
+
+
+def test_an_address_reads_as_postgresql_shows_it(connect, postgresql):
+    postgresql.run("CREATE TABLE t (a inet)", "INSERT INTO t VALUES ('10.0.0.1'), ('10.0.0.0/8')")
+    query = "SELECT a FROM t WHERE a IN ('10.0.0.1', '10.0.0.0/8') ORDER BY a"
+    assert rows(connect(s=postgresql), query) == [("10.0.0.0/8",), ("10.0.0.1",)]
