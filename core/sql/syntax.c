@@ -18,7 +18,7 @@ const struct gvds_syntax *gvds_syntax_derive(const struct gvds_syntax *create,
         .verb = create->verb,
         .kind = kind,
         .target = {.position = create->target.position,
-                   .table = {{source, true}, {table->schema, true}, {table->name, false}}},
+                   .table = {{source, true}, {table->schema, true}, {table->name, false}, false}},
     };
     if (kind == GVDS_REQUEST_INSERT) {
         syntax.select = create->select;
