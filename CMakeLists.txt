@@ -24,6 +24,10 @@ add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototy
 if(GVDS_WERROR)
   add_compile_options(-Werror)
 endif()
+if(CMAKE_BUILD_TYPE STREQUAL Release AND NOT GVDS_SANITIZE)
+  include(CheckIPOSupported)
+  check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
+endif()
 if(GVDS_SANITIZE)
   add_compile_options(-g -fsanitize=address,undefined -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)

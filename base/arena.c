@@ -104,13 +104,17 @@ char *gvds_arena_format(struct gvds_arena *arena, const char *format, ...)
 void gvds_arena_reset(struct gvds_arena *arena)
 {
     struct gvds_arena_block *kept = arena->blocks;
-    if (!kept || kept->size > LARGEST_BLOCK_BYTES) {
+    if (!kept)
+        return;
+    if (kept->size > LARGEST_BLOCK_BYTES) {
         gvds_arena_free(arena);
         return;
     }
-    arena->blocks = kept->older;
-    gvds_arena_free(arena);
-    kept->older = NULL;
+    if (kept->older) {
+        arena->blocks = kept->older;
+        gvds_arena_free(arena);
+        kept->older = NULL;
+    }
     *arena = (struct gvds_arena){kept, kept->bytes, kept->bytes + kept->size, kept->size};
 }
 

@@ -5,30 +5,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-char *gvds_buffer_reserve(struct gvds_buffer *buffer, size_t size)
+char *gvds_buffer_grow(struct gvds_buffer *buffer, size_t size)
 {
-    if (buffer->failed)
+    size_t capacity = buffer->size + (size > buffer->size ? size : buffer->size) + 64;
+    char *bytes = size < SIZE_MAX / 4 && !buffer->failed ? realloc(buffer->bytes, capacity) : NULL;
+    buffer->failed = !bytes;
+    if (!bytes)
         return NULL;
-    if (size >= buffer->capacity - buffer->size) {
-        size_t capacity = buffer->size + (size > buffer->size ? size : buffer->size) + 64;
-        char *bytes = size < SIZE_MAX / 4 ? realloc(buffer->bytes, capacity) : NULL;
-        if (!bytes) {
-            buffer->failed = true;
-            return NULL;
-        }
-        buffer->bytes = bytes;
-        buffer->capacity = capacity;
-    }
-    return buffer->bytes + buffer->size;
-}
-
-void gvds_buffer_add(struct gvds_buffer *buffer, const void *bytes, size_t size)
-{
-    char *end = gvds_buffer_reserve(buffer, size);
-    if (end && size) {
-        memcpy(end, bytes, size);
-        buffer->size += size;
-    }
+    buffer->bytes = bytes;
+    buffer->capacity = capacity;
+    return bytes + buffer->size;
 }
 
 void gvds_buffer_add_char(struct gvds_buffer *buffer, char character)

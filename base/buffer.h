@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 /* All zeros is an empty buffer. Failure is sticky, so a writer checks `failed` once, at the end. */
 struct gvds_buffer {
@@ -12,9 +13,24 @@ struct gvds_buffer {
     bool failed; /* memory ran out */
 };
 
+char *gvds_buffer_grow(struct gvds_buffer *buffer, size_t size);
+
 /* Room for `size` more bytes, or NULL. The caller writes there, then adds to `size`. */
-char *gvds_buffer_reserve(struct gvds_buffer *buffer, size_t size);
-void gvds_buffer_add(struct gvds_buffer *buffer, const void *bytes, size_t size);
+static inline char *gvds_buffer_reserve(struct gvds_buffer *buffer, size_t size)
+{
+    bool has_room = size < buffer->capacity - buffer->size && !buffer->failed;
+    return has_room ? buffer->bytes + buffer->size : gvds_buffer_grow(buffer, size);
+}
+
+static inline void gvds_buffer_add(struct gvds_buffer *buffer, const void *bytes, size_t size)
+{
+    char *end = gvds_buffer_reserve(buffer, size);
+    if (end && size) {
+        memcpy(end, bytes, size);
+        buffer->size += size;
+    }
+}
+
 void gvds_buffer_add_char(struct gvds_buffer *buffer, char character);
 void gvds_buffer_add_string(struct gvds_buffer *buffer, const char *string);
 /* Not for floating point, which printf spells by the host's locale. */

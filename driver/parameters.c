@@ -101,8 +101,15 @@ bool gvds_parameters_seek_awaited(struct gvds_stmt *stmt)
         i = stmt->supply.cell % width;
     }
     for (size_t sets = gvds_parameters_set_count(stmt); set < sets; set++, i = 0) {
-        for (; i < width && !is_ignored(stmt, set); i++) {
-            if (comes_later(length_at(&stmt->parameters.items[i], offset, set))) {
+        for (; i < width; i++) {
+            const struct gvds_parameter *parameter = &stmt->parameters.items[i];
+            const SQLLEN *lengths = parameter->binding->octet_length_ptr;
+            /* Nearly every length is a plain one, which settles it with one load. */
+            if (!lengths || gvds_integer_load(
+                                gvds_address_at(lengths, offset + set * parameter->strides.length),
+                                sizeof *lengths) >= 0)
+                continue;
+            if (!is_ignored(stmt, set) && comes_later(length_at(parameter, offset, set))) {
                 stmt->supply.cell = set * width + i;
                 GVDS_PUT(stmt->ipd.processed, set + 1);
                 return true;

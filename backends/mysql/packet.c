@@ -57,15 +57,6 @@ static void store(char *bytes, uint64_t bits, size_t size)
         bytes[i] = (char)bits;
 }
 
-void gvds_mysql_put_integer(struct gvds_buffer *out, uint64_t integer, size_t size)
-{
-    char *bytes = gvds_buffer_reserve(out, size);
-    if (bytes) {
-        store(bytes, integer, size);
-        out->size += size;
-    }
-}
-
 void gvds_mysql_put_run(struct gvds_buffer *out, const char *bytes, size_t size)
 {
     if (size < 0xFB) {

@@ -1,6 +1,8 @@
 /* The packets of MySQL's protocol, once a session is logged in. */
 #pragma once
 
+#include <endian.h>
+
 #include "backends/wire/stream.h"
 
 enum {
@@ -64,7 +66,11 @@ static inline size_t gvds_mysql_left(struct gvds_mysql_packet packet)
 bool gvds_mysql_receive(struct gvds_stream *stream, struct gvds_mysql_packet *packet,
                         struct gvds_call *call);
 
-void gvds_mysql_put_integer(struct gvds_buffer *out, uint64_t integer, size_t size);
+static inline void gvds_mysql_put_integer(struct gvds_buffer *out, uint64_t integer, size_t size)
+{
+    gvds_buffer_add(out, &(uint64_t){htole64(integer)}, size);
+}
+
 void gvds_mysql_put_run(struct gvds_buffer *out, const char *bytes, size_t size);
 /* Returns a place for gvds_mysql_end, which makes packets of what was added since. */
 size_t gvds_mysql_begin(struct gvds_buffer *out, unsigned command);

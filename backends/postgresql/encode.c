@@ -112,6 +112,8 @@ static void put_copy_field(struct gvds_buffer *out, const struct gvds_value *val
         end = gvds_put_string(end, "\\N");
     } else if (value->kind == GVDS_BINARY) {
         end = gvds_put_hex(gvds_put_string(end, "\\\\x"), value->bytes, size);
+    } else if (!gvds_has_bytes(value)) {
+        end = mempcpy(end, text, size);
     } else {
         for (size_t i = 0; i < size; i++) {
             char escape = escapes[(unsigned char)text[i]];

@@ -129,6 +129,43 @@ static bool write_set(struct writer *writer, const struct gvds_value *set, bool 
     return ok && (!(is_last || reads_tables(run->plan, step)) || flush(writer));
 }
 
+/* Whether the value is its parameter, once that has the column's kind and fits its bounds. */
+static bool is_unchanged(const struct gvds_expr *expr, const struct gvds_value *value)
+{
+    return gvds_is_null(value) ||
+           (value->kind == expr->type.kind &&
+            (expr->op == GVDS_OP_PARAM ||
+             (value->kind == GVDS_TEXT && value->size <= (size_t)expr->type.length)));
+}
+
+/* The commonest bulk load, INSERT ... VALUES (?, ?, ...), can go as the application gave it. */
+static bool are_rows_already(const struct gvds_write_step *step, const struct gvds_batch *sets)
+{
+    if (step->row_count != 1 || step->values.count != sets->width)
+        return false;
+    for (size_t i = 0; i < sets->width; i++) {
+        const struct gvds_expr *expr = step->values.items[i];
+        const struct gvds_expr *param = expr->op == GVDS_OP_CAST ? expr->args.items[0] : expr;
+        if (param->op != GVDS_OP_PARAM || param->index != i || param->type.kind != expr->type.kind)
+            return false;
+        for (size_t set = 0; set < sets->count; set++)
+            if (!is_unchanged(expr, gvds_batch_row(sets, set) + i))
+                return false;
+    }
+    return true;
+}
+
+static bool write_sets(struct writer *writer, const struct gvds_batch *sets)
+{
+    if (are_rows_already(writer->step, sets))
+        return send(writer, sets);
+    for (size_t set = 0; set < sets->count; set++)
+        if (!write_set(writer, sets->width ? gvds_batch_row(sets, set) : NULL,
+                       set + 1 == sets->count))
+            return false;
+    return true;
+}
+
 bool gvds_run_write(struct gvds_run *run, const struct gvds_batch *sets,
                     gvds_write_listener *listener, void *context, int64_t *changed_rows)
 {
@@ -141,9 +178,7 @@ bool gvds_run_write(struct gvds_run *run, const struct gvds_batch *sets,
         gvds_batch_reset(&writer.rows, gvds_step_is_pushed(step) ? plan->param_count
                                        : step->root              ? step->root->columns.count
                                                                  : step->columns.count);
-        for (size_t set = 0; ok && set < sets->count; set++)
-            ok = write_set(&writer, sets->width ? gvds_batch_row(sets, set) : NULL,
-                           set + 1 == sets->count);
+        ok = write_sets(&writer, sets);
         if (gvds_batch_bytes(&writer.rows) > GVDS_BATCH_BYTES)
             gvds_batch_free(&writer.rows);
         run->written = writer.rows;
