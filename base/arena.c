@@ -104,7 +104,7 @@ char *gvds_arena_format(struct gvds_arena *arena, const char *format, ...)
 void gvds_arena_reset(struct gvds_arena *arena)
 {
     struct gvds_arena_block *kept = arena->blocks;
-    if (!kept)
+    if (!gvds_arena_is_used(arena))
         return;
     if (kept->size > LARGEST_BLOCK_BYTES) {
         gvds_arena_free(arena);

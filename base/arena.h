@@ -26,6 +26,12 @@ char *gvds_arena_format(struct gvds_arena *arena, const char *format, ...)
 void gvds_arena_reset(struct gvds_arena *arena);
 void gvds_arena_free(struct gvds_arena *arena);
 
+/* Whether a reset would free anything. */
+static inline bool gvds_arena_is_used(const struct gvds_arena *arena)
+{
+    return arena->held_bytes != (size_t)(arena->end - arena->next);
+}
+
 char *gvds_arena_grow(struct gvds_arena *arena, size_t size);
 
 /* Neither zeroed nor aligned: for the bytes of values. */

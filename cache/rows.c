@@ -183,9 +183,12 @@ static bool unpack_column(struct source *from, struct gvds_value *value, size_t 
         return false;
     struct gvds_value model = value_for(tags.least);
     if (!tags.width && !gvds_is_null(&model) && !gvds_has_bytes(&model)) {
+        /* As plain words, or the compiler puts the second together again for each row. */
+        uint64_t words[2];
+        memcpy(words, &model, sizeof words);
         for (size_t i = 0; i < count; i++) {
-            value[i * stride] = model;
-            value[i * stride].integer = (int64_t)next_member(&numbers);
+            words[0] = next_member(&numbers);
+            memcpy(&value[i * stride], words, sizeof words);
         }
         *from = source;
         return model.kind < GVDS_KIND_COUNT;

@@ -56,7 +56,7 @@ static inline void gvds_handle_enter(struct gvds_handle *handle)
     gvds_mutex_lock(handle->lock);
     handle->returned = SQL_SUCCESS;
     handle->call.deadline_ms = 0;
-    if (handle->call.diag.records || handle->scratch.blocks)
+    if (handle->call.diag.records || gvds_arena_is_used(&handle->scratch))
         gvds_handle_forget_call(handle);
 }
 

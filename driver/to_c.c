@@ -191,7 +191,7 @@ WRITER(any_to_numeric)
 
 /* Dates and times */
 
-static enum gvds_verdict put_timestamp(struct gvds_civil civil, void *data, size_t size)
+static inline enum gvds_verdict put_timestamp(struct gvds_civil civil, void *data, size_t size)
 {
     if (civil.year < 1 || civil.year > INT16_MAX)
         return GVDS_DATETIME_DOES_NOT_FIT;

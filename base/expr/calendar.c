@@ -1,12 +1,8 @@
 #include "base/expr/calendar.h"
 
-/* Counting years from March puts the leap day last. The calendar repeats every era. */
 enum {
-    ERA_YEARS = 400,
-    ERA_DAYS = 146097,
-    DAYS_FROM_MARCH_OF_YEAR_0 = 719468, /* to 1970 */
-    FIRST_DAY = -2440588,               /* 4714-11-24 BC */
-    LAST_DAY = 2145042905,              /* 5874897-12-31 */
+    FIRST_DAY = -2440588,  /* 4714-11-24 BC */
+    LAST_DAY = 2145042905, /* 5874897-12-31 */
 };
 
 const char *const gvds_month_names[12] = {
@@ -69,10 +65,11 @@ bool gvds_civil_is_valid(const struct gvds_civil *civil)
 int64_t gvds_civil_to_date(const struct gvds_civil *civil)
 {
     int64_t year = (int64_t)civil->year - (civil->month <= 2);
-    int64_t era = gvds_floor_divide(year, ERA_YEARS), year_of_era = year - era * ERA_YEARS;
+    int64_t era = gvds_floor_divide(year, GVDS_ERA_YEARS),
+            year_of_era = year - era * GVDS_ERA_YEARS;
     int64_t day_of_year = (153 * ((civil->month + 9) % 12) + 2) / 5 + civil->day - 1;
-    return era * ERA_DAYS + year_of_era * 365 + year_of_era / 4 - year_of_era / 100 + day_of_year -
-           DAYS_FROM_MARCH_OF_YEAR_0;
+    return era * GVDS_ERA_DAYS + year_of_era * 365 + year_of_era / 4 - year_of_era / 100 +
+           day_of_year - GVDS_DAYS_FROM_MARCH_OF_YEAR_0;
 }
 
 int64_t gvds_civil_to_time(const struct gvds_civil *civil)
@@ -84,40 +81,4 @@ int64_t gvds_civil_to_time(const struct gvds_civil *civil)
 int64_t gvds_civil_to_timestamp(const struct gvds_civil *civil)
 {
     return gvds_civil_to_date(civil) * GVDS_DAY_US + gvds_civil_to_time(civil);
-}
-
-static inline void set_date(struct gvds_civil *civil, int64_t days)
-{
-    days += DAYS_FROM_MARCH_OF_YEAR_0;
-    int64_t era = gvds_floor_divide(days, ERA_DAYS);
-    unsigned day = (unsigned)(days - era * ERA_DAYS);
-    unsigned year = (day - day / 1460 + day / 36524 - day / (ERA_DAYS - 1)) / 365;
-    day -= 365 * year + year / 4 - year / 100;
-    unsigned month = (5 * day + 2) / 153;
-    civil->day = (int)(day - (153 * month + 2) / 5 + 1);
-    civil->month = (int)(month < 10 ? month + 3 : month - 9);
-    civil->year = (int)(year + era * ERA_YEARS + (month >= 10));
-}
-
-struct gvds_civil gvds_civil_from_date(int64_t days)
-{
-    struct gvds_civil civil = {0};
-    set_date(&civil, days);
-    return civil;
-}
-
-struct gvds_civil gvds_civil_from_time(int64_t microseconds)
-{
-    int seconds = (int)(microseconds / GVDS_SECOND_US);
-    return (struct gvds_civil){.hour = seconds / 3600,
-                               .minute = seconds / 60 % 60,
-                               .second = seconds % 60,
-                               .microsecond = (int)(microseconds % GVDS_SECOND_US)};
-}
-
-struct gvds_civil gvds_civil_from_timestamp(int64_t microseconds)
-{
-    struct gvds_civil civil = gvds_civil_from_time(gvds_floor_modulo(microseconds, GVDS_DAY_US));
-    set_date(&civil, gvds_floor_divide(microseconds, GVDS_DAY_US));
-    return civil;
 }

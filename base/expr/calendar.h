@@ -9,6 +9,13 @@
 #define GVDS_HOUR_US (3600 * GVDS_SECOND_US)
 #define GVDS_DAY_US (86400 * GVDS_SECOND_US)
 
+/* Counting years from March puts the leap day last. The calendar repeats every era. */
+enum {
+    GVDS_ERA_YEARS = 400,
+    GVDS_ERA_DAYS = 146097,
+    GVDS_DAYS_FROM_MARCH_OF_YEAR_0 = 719468, /* to 1970 */
+};
+
 struct gvds_civil {
     int year, month, day;
     int hour, minute, second, microsecond;
@@ -20,10 +27,6 @@ bool gvds_civil_is_valid(const struct gvds_civil *civil);
 int64_t gvds_civil_to_date(const struct gvds_civil *civil);
 int64_t gvds_civil_to_time(const struct gvds_civil *civil);
 int64_t gvds_civil_to_timestamp(const struct gvds_civil *civil);
-/* For finite values. Fields that the value lacks are 0. */
-struct gvds_civil gvds_civil_from_date(int64_t days);
-struct gvds_civil gvds_civil_from_time(int64_t microseconds);
-struct gvds_civil gvds_civil_from_timestamp(int64_t microseconds);
 
 int gvds_days_in_month(int year, int month);
 /* 0 for Sunday to 6 for Saturday. */
@@ -57,4 +60,50 @@ static inline int64_t gvds_floor_modulo(int64_t dividend, int64_t divisor)
 {
     int64_t rest = dividend % divisor;
     return rest < 0 ? rest + divisor : rest;
+}
+
+/*
+ * Taking finite values apart; fields that the value lacks are 0. Every fetched date passes through
+ * here, so these are inline, and count from an origin so early that no number is negative.
+ */
+
+enum {
+    GVDS_ORIGIN_ERAS = 700, /* before year 0 */
+    GVDS_ORIGIN_DAYS = GVDS_ORIGIN_ERAS * GVDS_ERA_DAYS + GVDS_DAYS_FROM_MARCH_OF_YEAR_0,
+};
+
+/* Centuries and years have whole numbers of quarter days, and five months have 153 days. */
+static inline void gvds_civil_set_day(struct gvds_civil *civil, uint64_t days_from_origin)
+{
+    uint64_t quarters = 4 * days_from_origin + 3;
+    uint32_t of_century = (uint32_t)(quarters % GVDS_ERA_DAYS) | 3, of_year = of_century % 1461 / 4;
+    uint32_t fifths = 5 * of_year + 2, month = fifths / 153, is_next_year = of_year >= 306;
+    civil->day = (int)(fifths % 153 / 5 + 1);
+    civil->month = (int)(month + 3 - 12 * is_next_year);
+    civil->year = (int)(quarters / GVDS_ERA_DAYS * 100 + of_century / 1461 + is_next_year) -
+                  GVDS_ORIGIN_ERAS * GVDS_ERA_YEARS;
+}
+
+static inline struct gvds_civil gvds_civil_from_date(int64_t days)
+{
+    struct gvds_civil civil = {0};
+    gvds_civil_set_day(&civil, (uint64_t)(days + GVDS_ORIGIN_DAYS));
+    return civil;
+}
+
+static inline struct gvds_civil gvds_civil_from_time(int64_t microseconds)
+{
+    uint32_t seconds = (uint32_t)((uint64_t)microseconds / GVDS_SECOND_US), minutes = seconds / 60;
+    return (struct gvds_civil){.hour = (int)(minutes / 60),
+                               .minute = (int)(minutes % 60),
+                               .second = (int)(seconds % 60),
+                               .microsecond = (int)((uint64_t)microseconds % GVDS_SECOND_US)};
+}
+
+static inline struct gvds_civil gvds_civil_from_timestamp(int64_t microseconds)
+{
+    uint64_t from_origin = (uint64_t)microseconds + (uint64_t)GVDS_ORIGIN_DAYS * GVDS_DAY_US;
+    struct gvds_civil civil = gvds_civil_from_time((int64_t)(from_origin % GVDS_DAY_US));
+    gvds_civil_set_day(&civil, from_origin / GVDS_DAY_US);
+    return civil;
 }

@@ -14,7 +14,7 @@ enum {
 bool gvds_transfer_adopt(gvds_socket socket);
 /* Never waits. Returns the number of bytes moved, which may be 0, or GVDS_TRANSFER_ENDED. */
 ptrdiff_t gvds_transfer_send(gvds_socket socket, const char *bytes, size_t size);
-/* The same, but may wait up to GVDS_WAIT_SLICE_MS, which saves a poll on every round trip. */
+/* The same, but may wait up to GVDS_WAIT_SLICE_MS. */
 ptrdiff_t gvds_transfer_receive(gvds_socket socket, char *bytes, size_t size, bool may_wait);
 /* Ends the connection, and leaves the socket for its library to close. */
 void gvds_transfer_end(gvds_socket socket);
