@@ -75,14 +75,14 @@ static bool prepare(struct gvds_link *link, struct command command, struct gvds_
 }
 
 /* Sends commands from row `*next` on, and returns how many. Stops at one that is not prepared. */
-static size_t send_window(struct gvds_link *link, size_t *next)
+static size_t send_window(struct gvds_link *link, struct command first, size_t *next)
 {
     const struct gvds_mysql_request *request = &link->request;
     struct gvds_buffer *out = &link->stream.out;
     size_t count = 0, pushed_size = 0;
     for (; *next < request->params->count && count < WINDOW_COMMANDS && out->size < WINDOW_BYTES;
          count++) {
-        struct command command = plan_command(link, *next);
+        struct command command = *next ? plan_command(link, *next) : first;
         const struct gvds_mysql_statement *statement =
             gvds_sql_prepared_find(&link->prepared, key_of(link, command));
         if (!statement)
@@ -113,12 +113,12 @@ static bool read_window(struct gvds_link *link, size_t count, struct gvds_call *
     return ok;
 }
 
-static bool run_commands(struct gvds_link *link, struct gvds_call *call)
+static bool run_commands(struct gvds_link *link, struct command first, struct gvds_call *call)
 {
     for (size_t next = 0; next < link->request.params->count;) {
         if (!gvds_call_check(call))
             return false;
-        size_t count = send_window(link, &next);
+        size_t count = send_window(link, first, &next);
         if (count ? !read_window(link, count, call)
                   : !prepare(link, plan_command(link, next), call))
             return false;
@@ -126,21 +126,21 @@ static bool run_commands(struct gvds_link *link, struct gvds_call *call)
     return true;
 }
 
-static bool run_in_savepoint(struct gvds_link *link, struct gvds_call *call)
+static bool run_in_savepoint(struct gvds_link *link, struct command first, struct gvds_call *call)
 {
     gvds_mysql_put_mode(link, link->wanted);
     gvds_mysql_put_ahead(link, "SAVEPOINT gvds_rows");
-    if (run_commands(link, call))
+    if (run_commands(link, first, call))
         return true;
     /* The savepoint is gone if the server ended the transaction. */
     link->is_aborted |= !gvds_mysql_undo(link, "ROLLBACK TO gvds_rows");
     return false;
 }
 
-static bool run_in_transaction(struct gvds_link *link, struct gvds_call *call)
+static bool run_in_transaction(struct gvds_link *link, struct command first, struct gvds_call *call)
 {
     gvds_mysql_put_mode(link, (struct gvds_mysql_mode){.in_transaction = true});
-    if (run_commands(link, call) && gvds_call_check(call)) {
+    if (run_commands(link, first, call) && gvds_call_check(call)) {
         link->request.doubt = GVDS_STATE_OUTCOME_UNKNOWN;
         if (gvds_mysql_command(link, "COMMIT", call))
             return true;
@@ -156,12 +156,13 @@ bool gvds_mysql_run_bulk(struct gvds_link *link, struct gvds_call *call)
     bool ok, in_transaction = link->wanted.in_transaction;
     if (!request->params->count)
         return true;
-    if (plan_command(link, 0).row_count < request->params->count) {
-        ok = (in_transaction ? run_in_savepoint : run_in_transaction)(link, call);
+    struct command first = plan_command(link, 0);
+    if (first.row_count < request->params->count) {
+        ok = (in_transaction ? run_in_savepoint : run_in_transaction)(link, first, call);
     } else {
         gvds_mysql_put_mode(link, link->wanted);
         request->doubt = in_transaction ? NULL : GVDS_STATE_OUTCOME_UNKNOWN;
-        ok = run_commands(link, call);
+        ok = run_commands(link, first, call);
     }
     if (ok)
         return true;

@@ -7,7 +7,9 @@
 #include "base/expr/forms.h"
 
 enum {
-    PUSH_BYTES = 16 << 10
+    PUSH_BYTES = 8 << 10,
+    /* With fewer, checking the types for a binary COPY costs more than it saves. */
+    FEWEST_BINARY_ROWS = 200,
 };
 
 void gvds_pg_put_statement(struct gvds_buffer *out, const char *name,
@@ -126,29 +128,57 @@ static void put_copy_field(struct gvds_buffer *out, const struct gvds_value *val
     out->size = (size_t)(end - out->bytes);
 }
 
-/* In text, because binary COPY names no types: it would misread a column whose type had changed. */
+static void put_copy_row(struct gvds_buffer *out, const struct gvds_sql_program *program,
+                         const struct gvds_value *row, bool is_binary)
+{
+    size_t width = program->params.count;
+    if (is_binary)
+        gvds_pg_put_integer(out, (int64_t)width, 2);
+    for (size_t i = 0; i < width; i++) {
+        const struct gvds_sql_param *param = &program->params.items[i];
+        if (is_binary)
+            put_param(out, param->kind, &row[param->index]);
+        else
+            put_copy_field(out, &row[param->index], i + 1 < width ? '\t' : '\n');
+    }
+}
+
+static bool has_binary_forms(const struct gvds_sql_program *program)
+{
+    GVDS_EACH(param, program->params)
+        if (!gvds_pg_forms[param->kind].is_binary && !gvds_kind_is_text(param->kind))
+            return false;
+    return true;
+}
+
+/*
+ * Binary COPY names no types, so it would misread a column whose type had changed. A check follows
+ * it, while it still holds its lock, and undoes it by failing.
+ */
 void gvds_pg_send_copy(struct gvds_stream *stream, const struct gvds_wire_program *program,
                        const struct gvds_batch *params)
 {
+    static const char binary_header[19] = "PGCOPY\n\377\r\n";
     struct gvds_buffer *out = &stream->out, command = {0};
-    gvds_buffer_format(&command, "COPY %s FROM STDIN", program->sql.copy_target);
+    bool is_binary = params->count >= FEWEST_BINARY_ROWS && has_binary_forms(&program->sql);
+    gvds_buffer_format(&command, "COPY %s FROM STDIN%s", program->sql.copy_target,
+                       is_binary ? " BINARY" : "");
     if (gvds_buffer_string(&command))
         gvds_pg_put_command(out, command.bytes);
     out->failed |= command.failed;
     gvds_buffer_free(&command);
 
-    size_t width = program->sql.params.count;
     for (size_t row = 0; row < params->count && !out->failed;) {
         if (row)
             gvds_stream_push(stream);
         size_t place = gvds_pg_begin(out, 'd');
-        for (; row < params->count && out->size - place < PUSH_BYTES; row++) {
-            const struct gvds_value *values = gvds_batch_row(params, row);
-            for (size_t i = 0; i < width; i++)
-                put_copy_field(out, &values[program->sql.params.items[i].index],
-                               i + 1 < width ? '\t' : '\n');
-        }
+        if (is_binary && !row)
+            gvds_buffer_add(out, binary_header, sizeof binary_header);
+        for (; row < params->count && out->size - place < PUSH_BYTES; row++)
+            put_copy_row(out, &program->sql, gvds_batch_row(params, row), is_binary);
         gvds_pg_end(out, place);
     }
     gvds_pg_end(out, gvds_pg_begin(out, 'c'));
+    if (is_binary)
+        gvds_pg_put_command(out, program->sql.copy_check);
 }

@@ -8,6 +8,8 @@ static const struct meaning {
     {"0A", GVDS_STATE_UNSUPPORTED, true}, /* "cached plan must not change result type" */
     {"21", NULL, false},
     {"22P02", GVDS_STATE_BAD_CAST, false},
+    {"22P03", GVDS_STATE_BAD_DATA, true}, /* binary COPY met a column of another size */
+    {"08P01", GVDS_STATE_BAD_DATA, true},
     {"22P05", GVDS_STATE_BAD_ENCODING, false},
     {"22P", GVDS_STATE_BAD_DATA, false},
     {"22", NULL, false},

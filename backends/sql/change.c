@@ -51,6 +51,26 @@ static bool is_row_of_params(const struct gvds_sql_writer *writer, const struct 
     return writer->program->params.count == write->values.count;
 }
 
+/* Arrays are never converted to be compared, and a NULL of the row's type needs no privilege. */
+static const char *write_copy_check(struct gvds_sql_writer *writer, const struct gvds_write *write)
+{
+    const struct gvds_table *table = write->target->table;
+    size_t start = writer->out.size;
+    GVDS_EACH(index, write->columns) {
+        const struct gvds_column *column = &table->columns.items[*index];
+        gvds_sql_put(writer, index == write->columns.items ? "SELECT WHERE ARRAY[(NULL::"
+                                                           : " AND ARRAY[(NULL::");
+        gvds_sql_put_table(writer, table->schema, table->name);
+        gvds_sql_put(writer, ").");
+        gvds_sql_put_name(writer, column->name);
+        gvds_buffer_format(&writer->out, "] = NULL::%s[]", column->native_type);
+    }
+    size_t size = writer->out.size - start;
+    writer->out.size = start;
+    return writer->out.failed ? NULL
+                              : gvds_arena_text(writer->arena, writer->out.bytes + start, size);
+}
+
 static void put_insert(struct gvds_sql_writer *writer, const struct gvds_request *request)
 {
     const struct gvds_write *write = &request->write;
@@ -78,11 +98,13 @@ static void put_insert(struct gvds_sql_writer *writer, const struct gvds_request
         gvds_sql_put_assigned(writer, write->values.items[i], i);
     }
     gvds_sql_put(writer, ")");
-    if (writer->out.failed || !is_row_of_params(writer, write))
+    if (writer->out.failed || writer->dialect != &gvds_sql_postgresql ||
+        !is_row_of_params(writer, write))
         return;
     writer->program->copy_target =
         gvds_arena_text(writer->arena, writer->out.bytes + start, end - start);
-    writer->out.failed = !writer->program->copy_target;
+    writer->program->copy_check = write_copy_check(writer, write);
+    writer->out.failed = !writer->program->copy_target || !writer->program->copy_check;
 }
 
 struct earlier_columns {

@@ -55,7 +55,7 @@ static bool ends_with_escape(const struct gvds_value *pattern, char escape)
     return run % 2;
 }
 
-static bool is_within(const struct gvds_value *value, unsigned limits)
+static inline bool is_within(const struct gvds_value *value, unsigned limits)
 {
     if (gvds_is_null(value))
         return !(limits & GVDS_SQL_NOT_NEGATIVE);
@@ -89,11 +89,15 @@ static bool decline(const struct gvds_sql_program *program, const struct gvds_va
 bool gvds_sql_accepts(const struct gvds_sql_program *program, const struct gvds_batch *params,
                       struct gvds_diag *diag)
 {
-    for (size_t row = 0; program->params.count && row < params->count; row++) {
-        const struct gvds_value *values = gvds_batch_row(params, row);
-        GVDS_EACH(param, program->params)
-            if (param->limits && !is_within(&values[param->index], param->limits))
-                return decline(program, &values[param->index], diag);
+    GVDS_EACH(param, program->params) {
+        bool is_any_value_within =
+            !param->limits || (!(param->limits & ~(GVDS_SQL_NO_NUL | GVDS_SQL_MYSQL_RANGE)) &&
+                               gvds_kind_is_integer(param->kind));
+        for (size_t row = 0; !is_any_value_within && row < params->count; row++) {
+            const struct gvds_value *value = gvds_batch_row(params, row) + param->index;
+            if (!is_within(value, param->limits))
+                return decline(program, value, diag);
+        }
     }
     return true;
 }

@@ -90,8 +90,11 @@ struct gvds_sql_program {
     struct gvds_indexes picks;
     /* INSERT ... VALUES (...): where the bracketed row starts, which ends the text. Otherwise 0. */
     size_t row_offset;
-    /* If that row is just `params`, in order: the table and its columns, as COPY names them. */
+    /* On PostgreSQL, if that row is just `params`: the table and its columns, as COPY names them.
+     */
     const char *copy_target;
+    /* With it, a query of no rows that fails if one of those columns has changed type. */
+    const char *copy_check;
     /* SQLite: what the calls of backends/sql/sqlite.h compute, by their numbers. */
     struct GVDS_LIST(const struct gvds_expr *) calls;
     /* SQLite: outputs that are columns of tables come as they are stored. */

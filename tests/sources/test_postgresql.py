@@ -125,3 +125,16 @@ def test_an_address_reads_as_postgresql_shows_it(connect, postgresql):
     postgresql.run("CREATE TABLE t (a inet)", "INSERT INTO t VALUES ('10.0.0.1'), ('10.0.0.0/8')")
     query = "SELECT a FROM t WHERE a IN ('10.0.0.1', '10.0.0.0/8') ORDER BY a"
     assert rows(connect(s=postgresql), query) == [("10.0.0.0/8",), ("10.0.0.1",)]
+
+
+@pytest.mark.parametrize("new_type", ["float8", "int4", "numeric"])
+def test_a_binary_copy_is_not_misread_after_a_change_of_type(connect, postgresql, new_type):
+    postgresql.run("CREATE DOMAIN code AS varchar(9)",
+                   'CREATE TABLE "a b" (n int8, "c""d" code, at timestamp(3))')
+    cursor = connect(pg=postgresql).cursor()
+    cursor.fast_executemany = True
+    data = [(n, "x\ty" if n % 2 else None, datetime(2031, 1, 2)) for n in range(300)]
+    cursor.executemany('INSERT INTO "a b" VALUES (?, ?, ?)', data)
+    postgresql.run(f'ALTER TABLE "a b" ALTER n TYPE {new_type}')
+    cursor.executemany('INSERT INTO "a b" VALUES (?, ?, ?)', data)
+    assert postgresql.run('SELECT * FROM "a b" ORDER BY n') == sorted(data * 2)
