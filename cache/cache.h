@@ -96,6 +96,9 @@ struct gvds_fill;
 struct gvds_fill *gvds_fill_begin(struct gvds_cache *cache, struct gvds_digest key,
                                   struct gvds_footprints reads, size_t width, bool *has_waited,
                                   struct gvds_call *call);
+/* Optional, for the wait for the source: brings what storing will touch into the processor's cache.
+ */
+void gvds_fill_warm_up(struct gvds_fill *fill);
 /* Gives up the claim and goes on filling: a client that fetches slowly must hold nobody up. */
 void gvds_fill_unclaim(struct gvds_fill *fill);
 /* False once the result cannot be stored, such as when it is too large. The fill must still end. */

@@ -5,6 +5,7 @@
 #include "base/os/clock.h"
 #include "cache/flat.h"
 #include "cache/guards.h"
+#include "cache/index.h"
 #include "cache/keys.h"
 #include "cache/members.h"
 #include "cache/rows.h"
@@ -131,6 +132,14 @@ struct gvds_fill *gvds_fill_begin(struct gvds_cache *cache, struct gvds_digest k
 static bool is_ours(const struct gvds_fill *fill)
 {
     return fill->generation == gvds_process_generation();
+}
+
+void gvds_fill_warm_up(struct gvds_fill *fill)
+{
+    if (!gvds_store_lock(fill->cache))
+        return;
+    gvds_index_visit(fill->cache, fill->words, fill->word_count);
+    gvds_store_unlock(fill->cache);
 }
 
 void gvds_fill_unclaim(struct gvds_fill *fill)

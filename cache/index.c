@@ -154,6 +154,24 @@ static bool add_read(struct gvds_cache *cache, const struct gvds_footprint *read
     return true;
 }
 
+void gvds_index_visit(struct gvds_cache *cache, const uint64_t *words, size_t word_count)
+{
+    struct gvds_flat_reader reader;
+    gvds_flat_start(&reader, words, word_count);
+    while (gvds_flat_next(&reader)) {
+        const struct gvds_column_ranges *axis = reader.footprint.region.items;
+        bool is_bounded = reader.footprint.region.count && axis->ranges.count;
+        struct node *node = is_bounded ? group_for(cache, &reader.footprint) : NULL;
+        if (!node || !descend(cache, &node, axis->column, (uint64_t)AXIS + axis->family))
+            continue;
+        /* Volatile, since the walk matters and its result does not. */
+        struct gvds_twig *volatile found =
+            gvds_tree_find(cache->segment, node->children, span_of(axis->ranges.items).low);
+        (void)found;
+        prune(cache, node);
+    }
+}
+
 static void remove_twigs(struct gvds_cache *cache, struct gvds_twig *twig, struct gvds_twig *end)
 {
     for (; twig < end; twig++)

@@ -55,6 +55,9 @@ typedef enum gvds_verdict gvds_writer(const struct gvds_shape *shape,
                                       const struct gvds_value *value, void *data, SQLLEN *length);
 gvds_writer *gvds_writer_for(enum gvds_kind kind, const struct gvds_shape *shape);
 
+/* That of a bigint or a double to its own C type, which a loop may prefer to do in line. */
+gvds_writer gvds_write_same_8_bytes;
+
 /* from_c.c */
 
 /* `size` counts only if the type's size varies. The value may borrow from `data`. */

@@ -45,6 +45,8 @@ static bool make_targets(struct gvds_stmt *stmt)
             .data = binding->data,
             .indicator = binding->indicator,
             .length = binding->octet_length_ptr,
+            .is_plain = binding->data && binding->indicator &&
+                        binding->indicator == binding->octet_length_ptr,
         };
         target.write = choose_writer(&target, target.kind);
         target.strides = gvds_desc_strides(ard, target.shape.capacity);
@@ -60,9 +62,8 @@ static inline void put_length(SQLLEN *base, size_t offset, SQLLEN length)
     memcpy(gvds_address_at(base, offset), &length, sizeof length);
 }
 
-static inline enum gvds_verdict fill_column(const struct gvds_target *target,
-                                            const struct gvds_value *value, size_t offset,
-                                            size_t index)
+static enum gvds_verdict fill_column(const struct gvds_target *target,
+                                     const struct gvds_value *value, size_t offset, size_t index)
 {
     size_t length_offset = offset + index * target->strides.length;
     gvds_writer *write = target->write;
@@ -85,6 +86,22 @@ static inline enum gvds_verdict fill_column(const struct gvds_target *target,
     return verdict;
 }
 
+/* The same for nearly every value: one of the column's kind, for a plain binding. */
+static inline enum gvds_verdict fill_plain(const struct gvds_target *target,
+                                           const struct gvds_value *value, size_t offset,
+                                           size_t index)
+{
+    void *data = gvds_address_at(target->data, offset + index * target->strides.data);
+    SQLLEN length = target->shape.type.size;
+    enum gvds_verdict verdict = GVDS_CONVERTED;
+    if (target->write == gvds_write_same_8_bytes)
+        memcpy(data, &value->integer, sizeof value->integer);
+    else
+        verdict = target->write(&target->shape, value, data, &length);
+    put_length(target->length, offset + index * target->strides.length, length);
+    return verdict;
+}
+
 /* Returns the row's status. */
 static inline SQLUSMALLINT fill_row(struct gvds_stmt *stmt, const struct gvds_value *row,
                                     size_t offset, size_t index)
@@ -93,7 +110,9 @@ static inline SQLUSMALLINT fill_row(struct gvds_stmt *stmt, const struct gvds_va
     const struct gvds_target *targets = stmt->targets.items;
     for (size_t i = 0, count = stmt->retrieves_data ? stmt->targets.count : 0; i < count; i++) {
         size_t column = targets[i].column;
-        enum gvds_verdict verdict = fill_column(&targets[i], &row[column], offset, index);
+        enum gvds_verdict verdict = targets[i].is_plain && row[column].kind == targets[i].kind
+                                        ? fill_plain(&targets[i], &row[column], offset, index)
+                                        : fill_column(&targets[i], &row[column], offset, index);
         if (!verdict)
             continue;
         if (!gvds_verdict_post(&stmt->handle, verdict, "column", (SQLLEN)index + 1, column + 1))

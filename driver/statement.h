@@ -29,6 +29,7 @@ struct gvds_target {
     size_t column;
     enum gvds_kind kind;
     gvds_writer *write;
+    bool is_plain; /* it has a buffer, and one place for both its indicator and its length */
     struct gvds_shape shape;
     char *data;
     SQLLEN *indicator, *length;

@@ -113,8 +113,11 @@ WRITER(other_to_binary)
 
 /* Numbers */
 
-WRITER(same_8_bytes)
+enum gvds_verdict gvds_write_same_8_bytes(const struct gvds_shape *shape,
+                                          const struct gvds_value *value, void *data,
+                                          SQLLEN *length)
 {
+    (void)shape, (void)length;
     memcpy(data, &value->integer, sizeof value->integer);
     return GVDS_CONVERTED;
 }
@@ -303,7 +306,7 @@ gvds_writer *gvds_writer_for(enum gvds_kind kind, const struct gvds_shape *shape
     unsigned bit = 1u << kind;
     if ((bit & INTEGERS && shape->code == SQL_C_SBIGINT) ||
         (bit & FLOATS && shape->code == SQL_C_DOUBLE))
-        return same_8_bytes;
+        return gvds_write_same_8_bytes;
     if (bit & INTEGERS && (shape->code == SQL_C_SLONG || shape->code == SQL_C_LONG))
         return integer_to_int32;
     for (size_t i = 0; i < GVDS_COUNT(rules[0]); i++)

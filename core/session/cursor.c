@@ -260,6 +260,8 @@ bool gvds_cursor_open(struct gvds_cursor *cursor, struct gvds_session *session,
         stop_running(cursor, &run->call->diag);
         return false;
     }
+    if (cursor->fill)
+        gvds_fill_warm_up(cursor->fill);
     return holds_others_up(cursor) ? read_ahead(cursor)
                                    : (cursor->ready = run_on(cursor, run->call)) != NULL;
 }
