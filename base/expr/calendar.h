@@ -72,14 +72,14 @@ enum {
     GVDS_ORIGIN_DAYS = GVDS_ORIGIN_ERAS * GVDS_ERA_DAYS + GVDS_DAYS_FROM_MARCH_OF_YEAR_0,
 };
 
-/* Centuries and years have whole numbers of quarter days, and five months have 153 days. */
+/* Centuries and years have whole numbers of quarter days, and from March a month has 30.6 days. */
 static inline void gvds_civil_set_day(struct gvds_civil *civil, uint64_t days_from_origin)
 {
     uint64_t quarters = 4 * days_from_origin + 3;
     uint32_t of_century = (uint32_t)(quarters % GVDS_ERA_DAYS) | 3, of_year = of_century % 1461 / 4;
-    uint32_t fifths = 5 * of_year + 2, month = fifths / 153, is_next_year = of_year >= 306;
-    civil->day = (int)(fifths % 153 / 5 + 1);
-    civil->month = (int)(month + 3 - 12 * is_next_year);
+    uint32_t months = 2141 * of_year + 1305, is_next_year = of_year >= 306; /* in 65,536ths */
+    civil->day = (int)((months & 0xFFFF) / 2141 + 1);
+    civil->month = (int)((months >> 16) + 3 - 12 * is_next_year);
     civil->year = (int)(quarters / GVDS_ERA_DAYS * 100 + of_century / 1461 + is_next_year) -
                   GVDS_ORIGIN_ERAS * GVDS_ERA_YEARS;
 }
@@ -91,19 +91,27 @@ static inline struct gvds_civil gvds_civil_from_date(int64_t days)
     return civil;
 }
 
+static inline struct gvds_civil gvds_civil_from_second(uint32_t of_day, uint32_t microsecond)
+{
+    uint32_t hour = of_day / 3600, minutes = of_day / 60;
+    return (struct gvds_civil){.hour = (int)hour,
+                               .minute = (int)(minutes - 60 * hour),
+                               .second = (int)(of_day - 60 * minutes),
+                               .microsecond = (int)microsecond};
+}
+
 static inline struct gvds_civil gvds_civil_from_time(int64_t microseconds)
 {
-    uint32_t seconds = (uint32_t)((uint64_t)microseconds / GVDS_SECOND_US), minutes = seconds / 60;
-    return (struct gvds_civil){.hour = (int)(minutes / 60),
-                               .minute = (int)(minutes % 60),
-                               .second = (int)(seconds % 60),
-                               .microsecond = (int)((uint64_t)microseconds % GVDS_SECOND_US)};
+    return gvds_civil_from_second((uint32_t)(microseconds / GVDS_SECOND_US),
+                                  (uint32_t)(microseconds % GVDS_SECOND_US));
 }
 
 static inline struct gvds_civil gvds_civil_from_timestamp(int64_t microseconds)
 {
     uint64_t from_origin = (uint64_t)microseconds + (uint64_t)GVDS_ORIGIN_DAYS * GVDS_DAY_US;
-    struct gvds_civil civil = gvds_civil_from_time((int64_t)(from_origin % GVDS_DAY_US));
+    struct gvds_civil civil = gvds_civil_from_second(
+        (uint32_t)(from_origin / GVDS_SECOND_US - from_origin / GVDS_DAY_US * 86400),
+        (uint32_t)(from_origin % GVDS_SECOND_US));
     gvds_civil_set_day(&civil, from_origin / GVDS_DAY_US);
     return civil;
 }
