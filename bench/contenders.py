@@ -62,7 +62,7 @@ def register_peers(odbc_folder: Path) -> None:
 
 
 def odbc_string(contender: str, case: Case, port: int, scratch: Path) -> str:
-    """No contender uses TLS, and each prepares on the server."""
+    """No contender uses TLS. Each prepares on the server, but pgpool-II is faster without."""
     if contender in CACHE_SETTINGS:
         keys = CACHE_KEYS["off" if contender == NO_CACHE else case.cache]
         config = scratch / "gvds.conf"
@@ -74,7 +74,8 @@ def odbc_string(contender: str, case: Case, port: int, scratch: Path) -> str:
     width = "wide" if "wide" in case.flags or case.client == "python" else "narrow"
     # Protocol=7.4-1 spares it a savepoint for each statement in a transaction.
     return (f"Driver={PSQLODBC} {width};{login};Database=bench{'_fdw' * (contender == FDW)};"
-            f"SSLmode=disable;UseServerSidePrepare=1;Protocol=7.4-1;BatchSize={ARRAY_ROWS}")
+            f"SSLmode=disable;UseServerSidePrepare={int(contender != PGPOOL)};Protocol=7.4-1;"
+            f"BatchSize={ARRAY_ROWS}")
 
 
 def command(contender: str, case: Case, plan: Plan, port: int, scratch: Path) -> list[str]:

@@ -34,4 +34,4 @@ def running(postgresql: Server) -> Iterator[Server]:
 def hits(port: int) -> int:
     with closing(clients.postgresql_client(port)) as client, client.cursor() as cursor:
         cursor.execute("SHOW POOL_CACHE")
-        return int(cursor.fetchone()[0]) // 2  # it counts a prepared statement twice
+        return int(cursor.fetchone()[0])
