@@ -60,6 +60,11 @@ static size_t edit_distance(const char *a, const char *b)
     return row[width];
 }
 
+bool gvds_name_resembles(const char *name, const char *other)
+{
+    return edit_distance(name, other) <= (strlen(name) + 1) / 2 || strstr(other, name) == other;
+}
+
 const char *gvds_name_nearest(const char *name, const char *const *candidates, size_t count)
 {
     size_t nearest = 0, fewest = SIZE_MAX;

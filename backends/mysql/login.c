@@ -111,9 +111,15 @@ static void hang_up(void *connection)
     mysql_close(connection);
 }
 
-static bool fail_login(MYSQL *connection, struct gvds_diag *diag)
+static bool fail_login(MYSQL *connection, const struct gvds_settings *settings,
+                       struct gvds_diag *diag)
 {
     unsigned number = mysql_errno(connection);
+    /* The library's words for this name no port, and end in an errno that is not the cause. */
+    if (number == CR_CONNECTION_ERROR && *settings->host && !settings->options.count)
+        return gvds_fail_native(diag, GVDS_STATE_CANNOT_CONNECT, (int)number,
+                                "cannot connect to %s, port %d; is the server running there?",
+                                settings->host, settings->port);
     bool is_refused = strcmp(mysql_sqlstate(connection), GVDS_STATE_LOGIN) == 0 ||
                       number == ER_DBACCESS_DENIED_ERROR || number == ER_HOST_NOT_PRIVILEGED ||
                       number == CR_PLUGIN_NOT_ALLOWED;
@@ -184,7 +190,7 @@ static struct gvds_link *make_link(struct gvds_site *site, struct gvds_call *cal
         ok = false;
     }
     if (ok && !link->connection->net.pvio)
-        ok = fail_login(link->connection, &call->diag);
+        ok = fail_login(link->connection, site->settings, &call->diag);
     if (ok && take_over(link, &call->diag) && set_up_session(link, call))
         return link;
     gvds_mysql_disconnect(link);

@@ -33,10 +33,12 @@ static bool may_send(const struct gvds_link *link, const struct gvds_wire_progra
     if (link->is_aborted)
         return gvds_wire_fail_aborted(diag);
     if (target && target->traits & GVDS_MYSQL_CANNOT_ROLL_BACK && link->wanted.in_transaction)
-        return gvds_fail(diag, GVDS_STATE_UNSUPPORTED,
-                         "the storage engine of table %s cannot roll back, so it cannot be written "
-                         "in a transaction; turn autocommit on, or convert it to InnoDB",
-                         target->name);
+        return gvds_fail(
+            diag, GVDS_STATE_UNSUPPORTED,
+            "the storage engine of table %s cannot roll back, so it cannot be written "
+            "in a transaction, or by a statement that takes several requests; convert it "
+            "to InnoDB, or turn autocommit on and write it with VALUES",
+            target->name);
     size_t fixed_bytes = gvds_mysql_fixed_bytes(&program->sql);
     for (size_t i = 0; i < params->count; i++) {
         size_t size = gvds_mysql_row_bytes(&program->sql, gvds_batch_row(params, i));

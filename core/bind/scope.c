@@ -206,12 +206,13 @@ static bool fail_column(struct gvds_binder *b, const char *written, const char *
 {
     if (!written || !name)
         return false;
-    if (!candidates.count)
+    const char *nearest =
+        candidates.count ? gvds_name_nearest(name, candidates.items, candidates.count) : NULL;
+    if (!nearest || !gvds_name_resembles(name, nearest))
         return gvds_fail(b->diag, GVDS_STATE_NO_SUCH_COLUMN, "column \"%s\" does not exist",
                          written);
     return gvds_fail(b->diag, GVDS_STATE_NO_SUCH_COLUMN,
-                     "column \"%s\" does not exist; did you mean \"%s\"?", written,
-                     gvds_name_nearest(name, candidates.items, candidates.count));
+                     "column \"%s\" does not exist; did you mean \"%s\"?", written, nearest);
 }
 
 static bool fail_range(struct gvds_binder *b, struct gvds_names path, size_t count,
