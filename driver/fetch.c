@@ -103,8 +103,8 @@ static inline enum gvds_verdict fill_plain(const struct gvds_target *target,
 }
 
 /* Returns the row's status. */
-static inline SQLUSMALLINT fill_row(struct gvds_stmt *stmt, const struct gvds_value *row,
-                                    size_t offset, size_t index)
+__attribute__((always_inline)) static inline SQLUSMALLINT
+fill_row(struct gvds_stmt *stmt, const struct gvds_value *row, size_t offset, size_t index)
 {
     SQLUSMALLINT status = SQL_ROW_SUCCESS;
     const struct gvds_target *targets = stmt->targets.items;
@@ -216,8 +216,31 @@ static bool fetch(struct gvds_stmt *stmt, SQLSMALLINT direction, SQLLEN offset, 
     return ok;
 }
 
+/* Whether this is the commonest call: for one more row, which is at hand, into the same buffers. */
+static bool is_simple_step(const struct gvds_stmt *stmt, SQLSMALLINT direction)
+{
+    const struct gvds_rows *rows = &stmt->rows;
+    return direction == SQL_FETCH_NEXT && stmt->ard->array_size == 1 && rows->is_open &&
+           rows->stride == 1 && rows->count == 1 && (size_t)rows->start + 1 < rows->end &&
+           (size_t)rows->start >= rows->first && !stmt->ard->bind_offset &&
+           stmt->targets_made_at == stmt->handle.dbc->binding_changes;
+}
+
+static bool step(struct gvds_stmt *stmt)
+{
+    struct gvds_rows *rows = &stmt->rows;
+    SQLUSMALLINT status =
+        fill_row(stmt, gvds_batch_row(rows->batch, (size_t)++rows->start - rows->first), 0, 0);
+    stmt->reading.column = 0;
+    GVDS_PUT(stmt->ird.statuses, status);
+    GVDS_PUT(stmt->ird.processed, 1);
+    return status != SQL_ROW_ERROR;
+}
+
 bool gvds_stmt_fetch(struct gvds_stmt *stmt, SQLSMALLINT direction, SQLLEN offset)
 {
+    if (is_simple_step(stmt, direction))
+        return step(stmt);
     return fetch(stmt, direction, offset, stmt->ard->array_size, stmt->ird.processed,
                  stmt->ird.statuses);
 }

@@ -15,19 +15,9 @@ void gvds_mutex_free(gvds_mutex *mutex)
     pthread_mutex_destroy(mutex);
 }
 
-void gvds_mutex_lock(gvds_mutex *mutex)
-{
-    pthread_mutex_lock(mutex);
-}
-
 bool gvds_mutex_try_lock(gvds_mutex *mutex)
 {
     return pthread_mutex_trylock(mutex) == 0;
-}
-
-void gvds_mutex_unlock(gvds_mutex *mutex)
-{
-    pthread_mutex_unlock(mutex);
 }
 
 void gvds_process_lock(void)

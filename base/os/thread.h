@@ -9,9 +9,19 @@ typedef pthread_mutex_t gvds_mutex;
 
 void gvds_mutex_init(gvds_mutex *mutex);
 void gvds_mutex_free(gvds_mutex *mutex);
-void gvds_mutex_lock(gvds_mutex *mutex);
+
 bool gvds_mutex_try_lock(gvds_mutex *mutex);
-void gvds_mutex_unlock(gvds_mutex *mutex);
+
+/* Inline, since every ODBC call takes a lock. */
+static inline void gvds_mutex_lock(gvds_mutex *mutex)
+{
+    pthread_mutex_lock(mutex);
+}
+
+static inline void gvds_mutex_unlock(gvds_mutex *mutex)
+{
+    pthread_mutex_unlock(mutex);
+}
 
 /* One lock for short work on process-wide state. A fork never leaves it held. */
 void gvds_process_lock(void);
