@@ -199,7 +199,7 @@ static bool replace(struct gvds_invocation *call)
     char *out = gvds_give_room(call, call->args[0].size - count * from->size + count * to->size);
     if (!out)
         return false;
-    for (const char *found;  (found = search(text, from)); text.at = found + from->size)
+    for (const char *found; (found = search(text, from)); text.at = found + from->size)
         out = gvds_put_bytes(gvds_put_bytes(out, text.at, (size_t)(found - text.at)), to->bytes,
                              to->size);
     return gvds_put_bytes(out, text.at, gvds_scanner_left(&text));
