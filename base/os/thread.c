@@ -15,11 +15,6 @@ void gvds_mutex_free(gvds_mutex *mutex)
     pthread_mutex_destroy(mutex);
 }
 
-bool gvds_mutex_try_lock(gvds_mutex *mutex)
-{
-    return pthread_mutex_trylock(mutex) == 0;
-}
-
 void gvds_process_lock(void)
 {
     gvds_mutex_lock(&process_mutex);

@@ -10,8 +10,6 @@ typedef pthread_mutex_t gvds_mutex;
 void gvds_mutex_init(gvds_mutex *mutex);
 void gvds_mutex_free(gvds_mutex *mutex);
 
-bool gvds_mutex_try_lock(gvds_mutex *mutex);
-
 /* Inline, since every ODBC call takes a lock. */
 static inline void gvds_mutex_lock(gvds_mutex *mutex)
 {
